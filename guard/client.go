@@ -20,6 +20,7 @@ type client struct {
 	ctx   context.Context
 	leave context.CancelCauseFunc
 	tool  *peer
+	lane  *lane
 	kept  *link
 	head  []byte
 
@@ -39,10 +40,12 @@ var (
 func (g *Guard) newClient(ctx context.Context, tool *peer) *client {
 	c := &client{g: g, tool: tool}
 	c.ctx, c.leave = context.WithCancelCause(ctx)
+	c.lane = g.newLane(c.ctx, tool)
 	return c
 }
 
 func (c *client) close() {
+	c.lane.close()
 	c.leave(nil)
 	if c.kept != nil {
 		c.kept.cut()
@@ -108,14 +111,16 @@ func (c *client) relay(req *request) bool {
 	if req.Length == 0 {
 		c.startWatch()
 	}
-	x := c.g.exchange(c.ctx, req)
+	if c.lane.ctx.Err() != nil {
+		c.lane = c.g.newLane(c.ctx, c.tool)
+	}
+	x := c.lane.start(req)
+	defer func() { *x = exchange{} }()
 	unfinished := !x.sendsOn() && !body.Done() || req.flaw != nil
 	if unfinished && x.reply.own {
 		x.reply.Set("Connection", "close")
 	}
-	stop := context.AfterFunc(x.ctx, func() { _ = c.tool.SetWriteDeadline(time.Now().Add(time.Second)) })
 	err := c.answer(x.reply, req.Method)
-	stop()
 	upgraded := err == nil && x.reply.Status == http.StatusSwitchingProtocols
 	if upgraded {
 		c.stopWatch()

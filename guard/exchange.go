@@ -19,9 +19,7 @@ import (
 // An exchange takes one request through the pipeline. Its adapter passes the
 // reply on to the tool, and then calls finish.
 type exchange struct {
-	g      *Guard
-	ctx    context.Context
-	flow   flow
+	*lane
 	req    *request
 	target scope.Target
 	addr   atomic.Pointer[netip.Addr] // once connected
@@ -45,22 +43,26 @@ type exchange struct {
 	sending sending
 	reply   *reply
 	failure error // why the reply is the guard's own
+	begun   bool
 }
 
 // exchange always gives a reply: the target's, or the guard's own.
 func (g *Guard) exchange(ctx context.Context, req *request) *exchange {
-	x := &exchange{g: g, req: req}
-	x.ctx, x.flow.cut = context.WithCancelCause(ctx)
+	return g.newLane(ctx, nil).start(req)
+}
+
+func (l *lane) start(req *request) *exchange {
+	g, x := l.g, &l.current
+	x.lane, x.req = l, req
 	path, authority, err := req.split()
 	req.route = g.aimAt(req.route, cmp.Or(req.route.serverName, req.Get("Host")))
 	x.target = scope.Target{Scheme: req.route.scheme(), Host: req.route.host, Port: req.route.port, Path: path}
 	if req.flaw == nil {
 		req.flaw = err
 	}
-	x.flow.refusedBy = x.refusedBy
-	if !g.flows.add(&x.flow) {
-		x.flow.cut(errStopped)
-		return &exchange{flow: x.flow, reply: ownReply(errStopped), failure: errStopped}
+	if x.begun = g.flows.add(&x.flow); !x.begun {
+		x.reply, x.failure = ownReply(errStopped), errStopped
+		return x
 	}
 	g.tally.exchanging.Add(1)
 
@@ -124,7 +126,7 @@ func (x *exchange) check(authority string) (err error) {
 	if err := x.holdBody(); err != nil {
 		return err
 	}
-	if x.out, err = r.keyring.prepare(x.req, x.held.data, to); err != nil {
+	if x.out, err = r.keyring.prepare(x.req, x.held.data, to, x.sentHead[:0]); err != nil {
 		return err
 	}
 	if err := x.inspect(); err != nil {
@@ -148,8 +150,9 @@ func (x *exchange) holdBody() (err error) {
 	if isGRPC(x.req.Fields) && x.req.route.protocol == http2Protocol { // its calls may wait on their replies
 		return nil
 	}
-	defer context.AfterFunc(x.ctx, func() { _ = x.req.body.Close() })()
-	if x.held, err = x.hold(x.g.held.requests, x.req.body, x.req.Length); err != nil {
+	body := x.req.body
+	defer context.AfterFunc(x.ctx, func() { _ = body.Close() })()
+	if x.held, err = x.hold(x.g.held.requests, body, x.req.Length); err != nil {
 		return badRequest(errors.New("its body could not be read: " + err.Error()))
 	}
 	return nil
@@ -187,7 +190,10 @@ func (x *exchange) fail(err error) {
 
 // finish ends the exchange. The error is what kept the reply from reaching the tool whole.
 func (x *exchange) finish(err error) {
-	if x.g == nil {
+	if !x.kept {
+		defer x.close()
+	}
+	if !x.begun {
 		return
 	}
 	if err != nil && x.ctx.Err() != nil {
@@ -202,5 +208,5 @@ func (x *exchange) finish(err error) {
 	if x.g.tally.exchanging.Add(-1) == 0 { // no later request is there to carry this entry to the file
 		_ = x.g.log.Flush()
 	}
-	x.g.flows.remove(&x.flow)
+	x.g.flows.forget(&x.flow)
 }

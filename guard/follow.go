@@ -72,6 +72,11 @@ func (fs *flows) add(f *flow) bool {
 
 func (fs *flows) remove(f *flow) {
 	f.cut(nil)
+	fs.forget(f)
+}
+
+// forget leaves a flow uncut, so that it can be added again.
+func (fs *flows) forget(f *flow) {
 	fs.mu.Lock()
 	delete(fs.open, f)
 	fs.mu.Unlock()

@@ -17,7 +17,7 @@ import (
 
 // holdOne holds a body of unknown length that ends, or stalls, after so many bytes.
 func holdOne(ctx context.Context, in *room, size int64, stalls bool) error {
-	x := &exchange{}
+	x := &exchange{lane: new(lane)}
 	x.ctx, x.flow.cut = context.WithCancelCause(ctx)
 	defer x.flow.cut(nil)
 	rest, end := io.Pipe()

@@ -17,6 +17,7 @@ const (
 	headTimeout  = 30 * time.Second // for a handshake, or a head once it has begun
 	idleTimeout  = 2 * time.Minute  // for a tool's next request, or the next bytes of its body
 	stallTimeout = 5 * time.Minute  // for a peer that has stopped reading
+	lastWords    = time.Second      // for what is being written when an exchange is cut
 )
 
 // A peer is a connection whose next bytes can be looked at before they are read.
@@ -34,7 +35,7 @@ func newPeer(conn, socket net.Conn) peer {
 func (p *peer) Read(b []byte) (int, error) { return p.in.Read(b) }
 
 func (p *peer) Write(b []byte) (int, error) {
-	_ = p.SetWriteDeadline(time.Now().Add(stallTimeout))
+	p.writeWithin(stallTimeout)
 	return p.Conn.Write(b)
 }
 
@@ -49,9 +50,10 @@ func (p *peer) closeWrite() {
 	}
 }
 
-func (p *peer) readWithin(limit time.Duration) { _ = p.SetReadDeadline(time.Now().Add(limit)) }
-func (p *peer) readAtLeisure()                 { _ = p.SetReadDeadline(time.Time{}) }
-func (p *peer) interruptRead()                 { _ = p.SetReadDeadline(time.Unix(1, 0)) }
+func (p *peer) writeWithin(limit time.Duration) { _ = p.SetWriteDeadline(time.Now().Add(limit)) }
+func (p *peer) readWithin(limit time.Duration)  { _ = p.SetReadDeadline(time.Now().Add(limit)) }
+func (p *peer) readAtLeisure()                  { _ = p.SetReadDeadline(time.Time{}) }
+func (p *peer) interruptRead()                  { _ = p.SetReadDeadline(time.Unix(1, 0)) }
 
 // linger lets the peer read a last reply, which closing over its unread bytes would reset.
 func (p *peer) linger() {

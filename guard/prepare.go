@@ -23,7 +23,8 @@ type outgoing struct {
 }
 
 // prepare adds what the session puts on a request, and puts in the secrets that may go there.
-func (k *keyring) prepare(req *request, body []byte, to recipient) (outgoing, error) {
+// The head is written in room, if it fits.
+func (k *keyring) prepare(req *request, body []byte, to recipient, room []byte) (outgoing, error) {
 	role, err := k.role(req.route.role)
 	if err != nil {
 		return outgoing{}, refuse(reasonCredential, err.Error(), "remit cred add")
@@ -43,7 +44,7 @@ func (k *keyring) prepare(req *request, body []byte, to recipient) (outgoing, er
 	if to.pass.standing == targetHost && !to.foreign {
 		out.addSessionHeaders(k, role)
 	}
-	out.head = head.Append(make([]byte, 0, 512))
+	out.head = head.Append(room)
 	out.shownHead, out.shownBody = out.head, body
 	if to.pass.standing == supportHost {
 		return out, nil

@@ -121,7 +121,7 @@ func (x *exchange) recorded(from *reply) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.outcome.ReplyHead = to.Append(make([]byte, 0, 512))
+	x.outcome.ReplyHead = to.Append(x.gotHead[:0])
 	if to.Length != 0 {
 		x.record.received = x.g.newTap(nil)
 		to.body = source{io.TeeReader(to.body, x.record.received), to.body.Trailer}

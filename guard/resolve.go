@@ -24,11 +24,11 @@ func (a addresses) has(addr netip.Addr) bool { return slices.Contains(a.checked,
 // resolve needs a pass, so a name that is out of scope is never looked up.
 // One refused address refuses the name: which of them a client would pick is chance.
 func (r *rules) resolve(ctx context.Context, p pass, to route) (_ addresses, err error) {
-	addrs := []netip.Addr{to.dialed}
-	if !to.dialed.IsValid() {
-		if addrs, err = r.network.lookUp(ctx, p.target.Host); err != nil {
-			return addresses{}, err
-		}
+	var addrs []netip.Addr
+	if to.dialed.IsValid() {
+		addrs = []netip.Addr{to.dialed}
+	} else if addrs, err = r.network.lookUp(ctx, p.target.Host); err != nil {
+		return addresses{}, err
 	}
 	for _, addr := range addrs {
 		if refused := r.decideAddr(p, addr); refused != nil {

@@ -69,15 +69,15 @@ func (r *rules) reload() *rules {
 
 // halted says why nothing at all may pass just now.
 func (r *rules) halted() *refusal {
-	window := r.config.Window
-	switch now, stopped := time.Now(), r.stopped(); {
+	window := &r.config.Window
+	switch stopped := r.stopped(); {
 	case r.unreadable != nil:
 		return refuse(reasonPaused, "the session's rules cannot be read: "+r.unreadable.Error(), "remit doctor")
 	case stopped != nil:
 		return stopped
-	case now.Before(window.From):
+	case !window.From.IsZero() && time.Now().Before(window.From):
 		return refuse(reasonOutsideWindow, "testing starts at "+window.From.Format(time.RFC3339), "remit set window.from TIME")
-	case !window.Until.IsZero() && !now.Before(window.Until):
+	case !window.Until.IsZero() && !time.Now().Before(window.Until):
 		return refuse(reasonOutsideWindow, "testing ended at "+window.Until.Format(time.RFC3339), "remit set window.until TIME")
 	}
 	return r.unplanned()
@@ -150,8 +150,11 @@ func (r *rules) decideAddr(p pass, addr netip.Addr) *refusal {
 // A foreign one is not in scope, and is sent with nothing of the session's.
 func (r *rules) decideName(p pass, name string) (named scope.Host, foreign bool, _ *refusal) {
 	t := p.target
-	if t.Host = hostIn(name); t.Host == p.target.Host || name == "" {
-		return p.target.Host, false, nil
+	if name != "" {
+		t.Host = hostIn(name)
+	}
+	if t.Host == p.target.Host {
+		return t.Host, false, nil
 	}
 	other, refused := r.decide(t)
 	_, byAddress := p.target.Host.Addr()

@@ -23,8 +23,7 @@ var errStaleLink = errors.New("the target closed the connection without answerin
 // sending is the part of an exchange that holds a connection to the target.
 type sending struct {
 	link     *link
-	detach   func() bool // stops the link from being cut with the exchange
-	upload   chan bool   // set while a large body may still be going out
+	upload   chan bool // set while a large body may still be going out
 	body     *http1.Body
 	reusable bool
 	stream   io.Closer // over HTTP/2, in place of all the above
@@ -38,7 +37,8 @@ func (x *exchange) send() (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.sending = sending{link: l, detach: context.AfterFunc(x.ctx, l.cut)}
+	x.sending = sending{link: l}
+	x.link.Store(l) // if the lane has been cut already, connected says so
 	if err := x.connected(l); err != nil {
 		return nil, err
 	}
@@ -190,7 +190,7 @@ func (x *exchange) endSending(failure error) {
 	if s.link == nil {
 		return
 	}
-	fit := s.detach() && failure == nil && s.reusable && s.body.Done()
+	fit := x.link.Swap(nil) != nil && failure == nil && s.reusable && s.body.Done()
 	if s.upload != nil {
 		select {
 		case whole := <-s.upload:

@@ -75,7 +75,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		resp.Body, own = net.Pipe()
 		tool := newPeer(closesWhole{own}, own)
 		go func() { finish(x.carryUpgrade(&tool)) }()
-	} else if x.ctx != nil { // a body that nobody closes must not hold up the guard's own end
+	} else { // a body that nobody closes must not hold up the guard's own end
 		context.AfterFunc(x.ctx, func() { body.end(context.Cause(x.ctx)) })
 	}
 	return resp, nil

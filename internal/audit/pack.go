@@ -52,7 +52,8 @@ const packBuffer = 128 << 10
 type packs struct {
 	series
 	writer  chain
-	written atomic.Int64 // the position up to which the operating system has them
+	written atomic.Int64  // the position up to which the operating system has them
+	grown   chan struct{} // told at each writeBehindStep
 
 	lock    sync.Mutex
 	waiting []byte
@@ -123,7 +124,26 @@ func (p *packs) add(first []byte, rest func(io.Writer) error) (at int64, err err
 func (p *packs) position() int64 { return int64(p.number)<<packBits + p.file.Size() }
 
 // markWritten stops at the end of the file's own positions, which its last body may overrun.
-func (p *packs) markWritten() { p.written.Store(min(p.position(), int64(p.number+1)<<packBits)) }
+func (p *packs) markWritten() {
+	now := min(p.position(), int64(p.number+1)<<packBits)
+	if before := p.written.Swap(now); now/writeBehindStep != before/writeBehindStep {
+		select {
+		case p.grown <- struct{}{}:
+		default:
+		}
+	}
+}
+
+const writeBehindStep = 2 << 20
+
+// writeBehind keeps bodies, which are seldom read again, from filling the machine's
+// file cache. The next ones then reuse the same memory, which is much quicker to write to.
+func (p *packs) writeBehind() {
+	p.lock.Lock()
+	file, size := p.file, p.file.Size()
+	p.lock.Unlock()
+	file.Evict(size - size%writeBehindStep)
+}
 
 // holds reports whether a line may name the blob: the operating system has it.
 func (p *packs) holds(b *Blob) bool { return b.writer != p.writer || b.at < p.written.Load() }

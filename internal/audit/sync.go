@@ -17,6 +17,9 @@ func (w *Writer) keepSynced() {
 		select {
 		case <-w.stop:
 			return
+		case <-w.packs.grown:
+			w.packs.writeBehind()
+			continue
 		case <-tick.C:
 		}
 		w.mu.Lock()

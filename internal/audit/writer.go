@@ -74,7 +74,7 @@ func (l *Log) NewWriter() (*Writer, error) {
 	c := newWriterChain()
 	w := &Writer{
 		chain: c, key: key, anchors: l.anchors, root: root,
-		packs:    packs{series: series{root: root, name: c.packFile}, writer: c},
+		packs:    packs{series: series{root: root, name: c.packFile}, writer: c, grown: make(chan struct{}, 1)},
 		chunks:   semaphore.NewWeighted(maxChunks),
 		segments: series{root: root, name: c.segmentFile},
 		open:     map[int64]bool{},

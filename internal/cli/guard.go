@@ -29,12 +29,7 @@ func (a *app) completeRoles(*cobra.Command, []string, string) ([]string, cobra.S
 	return roles, cobra.ShellCompDirectiveNoFileComp
 }
 
-// ballast is never touched, so it takes no memory. Without it the guard's heap is so
-// small that it is collected without pause, and a higher GOGC would multiply a large one too.
-var ballast []byte //nolint:unused // only the collector reads it
-
 func (a *app) startGuard(s *remit.Session, options guard.Options) (*guard.Guard, error) {
-	ballast = make([]byte, 6<<20)
 	end := "\n"
 	if a.msg.terminal {
 		end = "\r\n" // the terminal may be raw, for the tool
