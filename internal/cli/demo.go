@@ -19,7 +19,7 @@ func (a *app) demoCommand() *cobra.Command {
 guard, record a finding and write the report. All of it goes in a temporary
 home, which is kept for you to look at. Your own sessions are left alone.`,
 		Example: "  remit demo",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home, err := os.MkdirTemp("", "remit-demo-")
 			if err != nil {

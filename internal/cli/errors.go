@@ -75,3 +75,17 @@ func (a *app) diskHint(err error) string {
 	}
 	return ""
 }
+
+func noIfNotWhole(err error) error {
+	if errors.As(err, new(remit.NotWholeError)) {
+		return exitError{exitNo, err}
+	}
+	return err
+}
+
+func unknownIsUsage(err error) error {
+	if errors.Is(err, remit.ErrNotFound) {
+		return usagef("%w", err)
+	}
+	return err
+}

@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
-	"time"
 
 	"filippo.io/age"
 	"github.com/spf13/cobra"
@@ -121,19 +117,4 @@ func exportFailure(file string, err error) error {
 		err = withHint(err, "It was recorded before the credential was stored. Change the credential at the target, then add --allow-recorded-secrets.")
 	}
 	return noIfNotWhole(fmt.Errorf("cannot export to %s: %w", file, err))
-}
-
-func noIfNotWhole(err error) error {
-	if errors.As(err, new(remit.NotWholeError)) {
-		return exitError{exitNo, err}
-	}
-	return err
-}
-
-// interruptible gives a context that the first interrupt ends, so that work can tidy up.
-// A later one ends the program, but not the repeat that timeout(1) sends at once.
-func interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-	return ctx, stop
 }

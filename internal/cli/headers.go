@@ -3,6 +3,7 @@ package cli
 import (
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,8 @@ func (a *app) readHeaders(in headerInput) (map[string]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			if lines, source = meaningfulLines(content), "a line of "+file; len(lines) == 0 {
+			lines = slices.DeleteFunc(filledLines(content), func(line string) bool { return line[0] == '#' })
+			if source = "a line of " + file; len(lines) == 0 {
 				return nil, usagef("%s holds no header: write 'Name: value' on each line", file)
 			}
 		}
@@ -49,15 +51,6 @@ func (a *app) readHeaders(in headerInput) (map[string]string, error) {
 		setHeader(headers, name, value)
 	}
 	return headers, nil
-}
-
-func meaningfulLines(content string) (lines []string) {
-	for _, line := range strings.FieldsFunc(content, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }
 
 // setHeader replaces a header whatever the case of its name.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -106,4 +107,29 @@ func (a *app) printLog(ctx context.Context, s *remit.Session, filter audit.Filte
 		a.msg.printf("No entries match.\n")
 	}
 	return nil
+}
+
+// filedUnder keeps the entries of one task, or for "" all.
+func filedUnder(task string, entries iter.Seq2[*remit.Entry, error]) iter.Seq2[*remit.Entry, error] {
+	return func(yield func(*remit.Entry, error) bool) {
+		for e, err := range entries {
+			if (err != nil || task == "" || e.Task == task) && !yield(e, err) {
+				return
+			}
+		}
+	}
+}
+
+// countEntries reads no entry unless it is asked about a task, which the log's indexes leave out.
+func countEntries(log *remit.Log, filter remit.Filter, task string) (n int, _ error) {
+	if task == "" {
+		return log.Count(filter)
+	}
+	for _, err := range filedUnder(task, log.Entries(filter)) {
+		if err != nil {
+			return 0, err
+		}
+		n++
+	}
+	return n, nil
 }

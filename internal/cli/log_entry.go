@@ -47,19 +47,17 @@ type loggedTraffic struct {
 func entryJSON(e *audit.Entry) loggedEntry {
 	shown := loggedEntry{
 		ID: e.ID, Time: e.Time, Kind: e.Kind, Actor: e.Actor, Task: e.Task,
-		TookMs: milliseconds(e.Took), Error: e.Error, ExitCode: e.ExitCode, Data: e.Data,
+		TookMs: describe.Milliseconds(e.Took), Error: e.Error, ExitCode: e.ExitCode, Data: e.Data,
 	}
 	if e.Kind.IsTraffic() {
 		shown.loggedTraffic = &loggedTraffic{
 			Allowed: e.Allowed, Reason: e.Reason, Method: e.Method, URL: e.URL, Status: e.Status,
 			Host: e.Host, Addr: e.Addr, Protocol: e.Protocol, Rule: e.Rule, Role: e.Role, Added: e.Added, Unread: e.Unread,
-			RequestBytes: e.Body.Size, ReplyBytes: e.ReplyBody.Size, WaitedMs: milliseconds(e.Waited),
+			RequestBytes: e.Body.Size, ReplyBytes: e.ReplyBody.Size, WaitedMs: describe.Milliseconds(e.Waited),
 		}
 	}
 	return shown
 }
-
-func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 // printEntryLine has columns of fixed width, since it cannot wait for the last entry. It runs a million times, so it avoids fmt.
 func printEntryLine(c *console, e *audit.Entry) {
@@ -86,17 +84,9 @@ func printEntryLine(c *console, e *audit.Entry) {
 	_, _ = c.Write(append(line, '\n')) // the console keeps the error
 }
 
+var toneStyles = map[describe.Tone]style{describe.Bad: red, describe.Warn: yellow, describe.Good: green, describe.Muted: faint}
+
 func entryOutcome(e *audit.Entry) span {
 	word, tone := describe.Outcome(e)
-	switch tone {
-	case describe.Bad:
-		return red.of(word)
-	case describe.Warn:
-		return yellow.of(word)
-	case describe.Good:
-		return green.of(word)
-	case describe.Muted:
-		return faint.of(word)
-	}
-	return plain.of(word)
+	return toneStyles[tone].of(word)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -31,9 +30,4 @@ func takeChallenge(config *remit.Config, targets []string) (_ []string, err erro
 		targets[at] = *binary
 	}
 	return targets, err
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

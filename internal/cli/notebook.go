@@ -31,7 +31,7 @@ func (a *app) notebookShowCommand() *cobra.Command {
 		Use:     "show",
 		Short:   "Show the saved blocks, and what they printed since the last reset",
 		Example: `  remit notebook show --json`,
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: a.inSession(func(s *remit.Session, _ []string) error {
 			book, err := recordedNotebook(s)
 			if err != nil {
@@ -84,7 +84,7 @@ func (a *app) notebookExportCommand() *cobra.Command {
 Markdown write-up with their outputs and the flag. In a script, gdb blocks are comments.`,
 		Example: `  remit notebook export -o standalone.py
   remit notebook export -o writeup.md`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 		RunE: a.inSession(func(s *remit.Session, _ []string) error {
 			book, err := recordedNotebook(s)
 			if err = cmp.Or(err, a.checkOutput(file)); err != nil {

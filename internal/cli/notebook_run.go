@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,11 +64,10 @@ afresh, and any other goes on over the same connection.`,
 		if err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := untilInterrupted()
 		defer stop()
-		// Caught, so that a closed output cannot leave the challenge running. It stops nothing: any socket's hang-up raises it.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		v := solver{app: a, file: args[0], folder: pwn.Writable(dir), at: at, keeper: notebook.NewKeeper(s, pwn.In(dir))}
+		surviveClosedPipes()
+		v := solver{app: a, file: args[0], folder: pwn.Writable(dir), at: at, keeper: notebook.NewKeeper(s, pwn.Options{Dir: dir}.Start)}
 		defer func() { err = errors.Join(err, v.keeper.Close()) }()
 		if watch {
 			return v.watch(ctx)
@@ -104,15 +101,7 @@ func (v *solver) cells() ([]notebookfile.Cell, error) {
 		return nil, usagef("%w", err)
 	}
 	defer file.Close()
-	data, err := readWithinLimit(v.file, file)
-	if err != nil {
-		return nil, err
-	}
-	cells, err := notebookfile.Parse(data)
-	if err != nil {
-		return nil, usagef("%s: %w", v.file, err)
-	}
-	return cells, nil
+	return parseFrom(v.file, file, notebookfile.Parse)
 }
 
 // apply brings the notebook to what the file says, and runs what has not run.

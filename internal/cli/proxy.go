@@ -2,12 +2,10 @@ package cli
 
 import (
 	"errors"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/remit/remit"
 	"github.com/remit/remit/guard"
 )
 
@@ -24,13 +22,9 @@ and the file of the certificate authority to trust. The port and the token stay
 the same from one start to the next where they can.`,
 		Example: `  remit proxy
   remit proxy --as admin --listen 127.0.0.1:8081`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.session()
-			if err != nil {
-				return err
-			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		Args: takes(0, 0),
+		RunE: a.inSession(func(s *remit.Session, _ []string) error {
+			ctx, stop := untilInterrupted()
 			defer stop()
 			g, err := a.startGuard(s, options)
 			if err != nil {
@@ -47,7 +41,7 @@ the same from one start to the next where they can.`,
 			err = g.Close()
 			a.printTotals(g.Totals())
 			return err
-		},
+		}),
 	}
 	a.guardFlags(cmd, &options)
 	cmd.Flags().StringVar(&address, "listen", "", "a loopback `ADDRESS` and port (default: the last one, or a free one)")

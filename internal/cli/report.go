@@ -31,7 +31,7 @@ cookies and tokens in quoted traffic are redacted.`,
 		Example: `  remit report -o acme.pdf --client "Acme Ltd" --logo logo.png --remember
   remit report --format json | jq .summary
   remit report -o acme.md --fail-on high`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 		RunE: a.inSession(func(s *remit.Session, _ []string) error { return a.report(s, o) }),
 	}
 	flags := cmd.Flags()
@@ -40,7 +40,7 @@ cookies and tokens in quoted traffic are redacted.`,
 	flags.StringVar(&o.failOn, "fail-on", "", "exit with 3 if a finding of this `SEVERITY` or worse is neither fixed nor accepted")
 	o.feeds.register(cmd)
 	o.brand.register(cmd)
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.FormatNames(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "format", report.FormatNames())
 	return cmd
 }
 
@@ -70,7 +70,7 @@ func (a *app) report(s *remit.Session, o reportOptions) error {
 		return err
 	}
 
-	brand, err := a.brand(s, o.brand)
+	brand, err := o.brand.brand(s)
 	if err != nil {
 		return err
 	}

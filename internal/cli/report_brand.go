@@ -39,22 +39,19 @@ func (b *brandFlags) register(cmd *cobra.Command) {
 }
 
 // brand is what was remembered, with the flags that were given laid over it.
-func (a *app) brand(s *remit.Session, flags brandFlags) (report.Brand, error) {
-	store, err := a.store()
-	if err != nil {
-		return report.Brand{}, err
-	}
-	brand, err := report.SavedBrand(store.Home(), s.ID)
+func (b *brandFlags) brand(s *remit.Session) (report.Brand, error) {
+	home := s.Store().Home()
+	brand, err := report.SavedBrand(home, s.ID)
 	if err != nil {
 		return brand, err
 	}
 	for _, f := range brandFields(&brand) {
-		if flags.set.Changed(f.name) {
-			*f.field = flags.set.Lookup(f.name).Value.String()
+		if b.set.Changed(f.name) {
+			*f.field = b.set.Lookup(f.name).Value.String()
 		}
 	}
-	if flags.remember {
-		err = brand.Remember(store.Home(), s.ID)
+	if b.remember {
+		err = brand.Remember(home, s.ID)
 	}
 	return brand, err
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/remit/remit"
@@ -80,11 +78,4 @@ func allowedOrRefused(allowed bool) string {
 		return "allowed"
 	}
 	return "refused"
-}
-
-func pairs(m map[string]string, separator string) (lines []string) {
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		lines = append(lines, key+separator+m[key])
-	}
-	return lines
 }

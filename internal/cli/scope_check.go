@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit"
@@ -43,10 +45,7 @@ func (a *app) scopeCheckCommand() *cobra.Command {
 			if !a.json {
 				printAnswers(a.out, answers)
 			}
-			if err := a.printJSON(answers); err != nil {
-				return err
-			}
-			return verdict
+			return cmp.Or(a.printJSON(answers), verdict)
 		}),
 	}
 }

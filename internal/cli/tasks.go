@@ -72,10 +72,8 @@ the same title and description is not added twice. JSON: a list of tasks.`,
 				return err
 			}
 			var tasks []remit.Task
-			for _, title := range strings.FieldsFunc(titles, func(r rune) bool { return r == '\n' || r == '\r' }) {
-				if strings.TrimSpace(title) != "" {
-					tasks = append(tasks, remit.Task{Title: title, Description: description})
-				}
+			for _, title := range filledLines(titles) {
+				tasks = append(tasks, remit.Task{Title: title, Description: description})
 			}
 			if len(tasks) == 0 {
 				return usagef("a task needs a title")

@@ -61,12 +61,13 @@ func (a *app) teamKeyCommand() *cobra.Command {
 		Args:    takes(0, 0),
 		RunE: a.inStore(func(store *remit.Store, _ []string) error {
 			key, err := team.PublicKey(store)
-			if err == nil && !a.json {
-				a.out.printf("%s\n", key)
-			} else if err == nil {
-				err = a.printJSON(map[string]string{"key": key})
+			if err != nil {
+				return err
 			}
-			return err
+			if !a.json {
+				a.out.printf("%s\n", key)
+			}
+			return a.printJSON(map[string]string{"key": key})
 		}),
 	}
 }

@@ -78,15 +78,11 @@ headers, accounts and the switches that lift a safety check are left out.`,
 		Example: `  remit template save retail --description "A shop with a checkout"`,
 		Args:    takes(1, 1),
 		RunE: a.inSession(func(s *remit.Session, args []string) error {
-			store, err := a.store()
-			if err != nil {
-				return err
-			}
 			source, err := templates.Capture(s, description)
 			if err != nil {
 				return err
 			}
-			template, err := templates.In(store.Home()).Save(args[0], source, force)
+			template, err := templates.In(s.Store().Home()).Save(args[0], source, force)
 			if errors.Is(err, templates.ErrName) {
 				return usagef("%w", err)
 			} else if err != nil {

@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +36,7 @@ session. It leads to the list of sessions, or with --session to that one.`,
 			}
 			id = s.ID
 		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := untilInterrupted()
 		defer stop()
 		err := web.ListenAndServe(ctx, store, address, id, func(url string) error {
 			return a.out.jsonLines().Encode(map[string]string{"url": url})

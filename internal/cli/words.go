@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,4 +26,11 @@ func lowerAll[S ~string](values []S) []string {
 		words[i] = lower(value)
 	}
 	return words
+}
+
+func pairs(m map[string]string, separator string) (lines []string) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		lines = append(lines, key+separator+m[key])
+	}
+	return lines
 }

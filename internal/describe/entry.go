@@ -78,3 +78,6 @@ func Facts(e *audit.Entry) (facts []Fact) {
 	add("Error", e.Error)
 	return facts
 }
+
+// Milliseconds is a length of time for JSON, to the microsecond.
+func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
