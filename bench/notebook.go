@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -150,13 +149,11 @@ func printedZero(out string, err error) error {
 
 // serveToy returns before socat listens, which it does well within the first pause.
 func serveToy(ctx context.Context, toy string) (port, pid int, err error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+	if port, err = freePort(); err != nil {
 		return 0, 0, err
 	}
-	port = free.Addr().(*net.TCPAddr).Port
 	socat := exec.CommandContext(ctx, "socat", fmt.Sprintf("TCP-LISTEN:%d,bind=127.0.0.1,reuseaddr,fork", port), "EXEC:"+toy)
-	if err := cmp.Or(free.Close(), socat.Start()); err != nil {
+	if err := socat.Start(); err != nil {
 		return 0, 0, err
 	}
 	return port, socat.Process.Pid, nil

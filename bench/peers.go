@@ -49,14 +49,13 @@ func (p *proxy) stop() (mib float64, err error) {
 	return mib, nil
 }
 
-// startPeer runs a program that cannot pick a port and say which, so it is given one and polled.
+// startPeer gives a program a port, and returns once it listens there.
 func startPeer(command func(port string) (*exec.Cmd, error)) (*proxy, error) {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := freePort()
 	if err != nil {
 		return nil, err
 	}
-	_ = l.Close()
-	p := &proxy{url: &url.URL{Host: l.Addr().String()}}
+	p := &proxy{url: &url.URL{Host: "127.0.0.1:" + strconv.Itoa(port)}}
 	if p.cmd, err = command(p.url.Port()); err != nil {
 		return nil, err
 	}
@@ -151,5 +150,14 @@ func (p *proxy) used() time.Duration {
 	if p.cmd == nil {
 		return 0
 	}
-	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+	return processorUsed(p.cmd)
+}
+
+// freePort is for a program that cannot pick a port and say which.
+func freePort() (int, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	return l.Addr().(*net.TCPAddr).Port, l.Close()
 }

@@ -60,7 +60,7 @@ func processorTime(cmd *exec.Cmd) (float64, error) {
 	if err := cmd.Run(); err != nil {
 		return 0, err
 	}
-	return milliseconds(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()), nil
+	return milliseconds(processorUsed(cmd)), nil
 }
 
 // fillCitingFindings gives each finding an exchange of its own, which a report has to quote and redact.

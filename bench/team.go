@@ -73,7 +73,7 @@ func (b *bench) team(ctx context.Context) error {
 			err = fmt.Errorf("%s: %w\n%s", step, err, &stderr)
 			return
 		}
-		cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		cpu := processorUsed(cmd)
 		columns, seen := samples[step]
 		for i, value := range []float64{time.Since(start).Seconds(), cpu.Seconds(), mib, float64(requests.Load())} {
 			columns[i] = append(columns[i], value)

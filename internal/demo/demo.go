@@ -127,7 +127,7 @@ func visit(ctx context.Context, transport http.RoundTripper, log *remit.Log, url
 	if err != nil {
 		return v, "", err
 	}
-	v = Visit{URL: url, Status: reply.StatusCode, Refusal: reply.Header.Get("X-Remit-Refused"), entry: entry.ID, cookies: reply.Cookies()}
+	v = Visit{URL: url, Status: reply.StatusCode, Refusal: reply.Header.Get(guard.RefusedHeader), entry: entry.ID, cookies: reply.Cookies()}
 	return v, reply.Header.Get("Location"), nil
 }
 

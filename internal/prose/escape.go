@@ -2,6 +2,7 @@ package prose
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -81,4 +82,14 @@ func Fenced(language, s string) string {
 	s = strings.TrimRight(text.Printable(s), "\n")
 	ticks := text.Fence(s, 3)
 	return ticks + language + "\n" + s + "\n" + ticks
+}
+
+// ListItem makes Markdown an item of a list. Only an ordered one shows the number.
+func ListItem(ordered bool, number int, markdown string) string {
+	const maxNumber = 999_999_999 // CommonMark's
+	marker := "- "
+	if ordered {
+		marker = strconv.Itoa(min(number, maxNumber)) + ". "
+	}
+	return marker + strings.ReplaceAll(markdown, "\n", "\n"+strings.Repeat(" ", len(marker)))
 }

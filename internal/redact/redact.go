@@ -228,6 +228,9 @@ func (r *Redactor) Remember(secret string) { r.hide(secret) }
 // Notice only remembers the secrets in s.
 func (r *Redactor) Notice(s string) { r.Text(s) }
 
+// Remembered counts the spellings of secrets that Echoes would hide.
+func (r *Redactor) Remembered() int { return len(r.seen) }
+
 // Echoes hides the secrets seen so far, whatever name they come under.
 func (r *Redactor) Echoes() *strings.Replacer {
 	var pairs []string

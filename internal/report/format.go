@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/remit/remit/internal/report/har"
 )
 
 // A Format renders a report.
@@ -74,4 +76,8 @@ func encodeJSON(w io.Writer, document any) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(document)
+}
+
+func writeHAR(w io.Writer, r *Report) error {
+	return har.Write(r.options.Context, w, r.reader, r.options.Version, func(done, total int) { r.options.Progress("Writing the traffic", done, total) })
 }

@@ -3,14 +3,11 @@ package report
 import (
 	"cmp"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/remit/remit/internal/prose"
 	"github.com/remit/remit/internal/report/document"
 )
-
-const maxItemNumber = 999_999_999 // CommonMark's
 
 func writeMarkdown(w io.Writer, r *Report) error {
 	d := compose(r, nil)
@@ -105,12 +102,8 @@ func markdownCell(c document.Cell) string {
 func markdownList(list prose.List) string {
 	var items []string
 	for i, blocks := range list.Items {
-		marker := "- "
-		if list.Ordered {
-			marker = strconv.Itoa(min(list.Start+i, maxItemNumber)) + ". "
-		}
 		item := cmp.Or(markdownBlocks(blocks, true), "&nbsp;") // empty items change how the lines around them are read
-		items = append(items, marker+strings.ReplaceAll(item, "\n", "\n"+strings.Repeat(" ", len(marker))))
+		items = append(items, prose.ListItem(list.Ordered, list.Start+i, item))
 	}
 	return strings.Join(items, "\n")
 }

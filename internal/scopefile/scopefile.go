@@ -13,8 +13,7 @@ import (
 	"github.com/remit/remit/scope"
 )
 
-// MaxSize is the size of the largest file that Parse reads.
-const MaxSize = 8 << 20
+const maxSize = 8 << 20
 
 // What became of a row.
 const (
@@ -44,8 +43,8 @@ type Row struct {
 
 // Parse recognises a file's format by its content, and reads its rules.
 func Parse(data []byte) (*File, error) {
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("a scope file may hold at most %d MiB", MaxSize>>20)
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("a scope file may hold at most %d MiB", maxSize>>20)
 	}
 	data, err := text.Decode(data)
 	if err != nil {

@@ -92,7 +92,7 @@ func TestErrors(t *testing.T) {
 		"{\n// off\n" + burp[1:]:               "line 2 is not valid Burp JSON",
 		"{}":                                   "no target.scope",
 		"":                                     "no scope rule",
-		strings.Repeat("a", MaxSize+1):         "at most 8 MiB",
+		strings.Repeat("a", maxSize+1):         "at most 8 MiB",
 	} {
 		if _, err := Parse([]byte(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -19,14 +19,14 @@ import (
 var ErrName = errors.New("cannot save a template as")
 
 // A Library is the built-in templates, and those that a user keeps in a folder.
-type Library struct{ Dir string }
+type Library struct{ dir string }
 
 // In gives the library of a home folder.
 func In(home string) Library { return Library{filepath.Join(home, "remit", "templates")} }
 
 // Names lists the templates, sorted.
 func (l Library) Names() (names []string) {
-	own, _ := fs.Glob(os.DirFS(l.Dir), "*.yaml") // only a bad pattern fails
+	own, _ := fs.Glob(os.DirFS(l.dir), "*.yaml") // only a bad pattern fails
 	shipped, _ := fs.Glob(builtin, "builtin/*.yaml")
 	for _, file := range append(own, shipped...) {
 		if name := strings.TrimSuffix(filepath.Base(file), ".yaml"); isName(name) {
@@ -46,7 +46,7 @@ func (l Library) Get(name string) (t Template, err error) {
 	path := ""
 	data, err := builtin.ReadFile("builtin/" + folded + ".yaml")
 	if err != nil {
-		path = filepath.Join(l.Dir, folded+".yaml")
+		path = filepath.Join(l.dir, folded+".yaml")
 		data, err = bounded.ReadFile(path)
 	}
 	if err == nil {
@@ -74,7 +74,7 @@ func (l Library) Save(name string, source []byte, replace bool) (Template, error
 	case !replace && slices.Contains(l.Names(), name):
 		return Template{}, fmt.Errorf("%w %q: there is one already, so choose another name, or replace it with --force", ErrName, name)
 	}
-	root, err := durable.OpenDir(l.Dir)
+	root, err := durable.OpenDir(l.dir)
 	if err != nil {
 		return Template{}, err
 	}

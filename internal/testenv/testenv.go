@@ -36,3 +36,11 @@ func Samples(t testing.TB, folder string) string {
 	}
 	return filepath.Join(dir, folder)
 }
+
+// Check ends the test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

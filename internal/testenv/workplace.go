@@ -110,9 +110,7 @@ func (w Workplace) In(t *testing.T) Workplace {
 // Check ends the test on an error.
 func (w Workplace) Check(err error) {
 	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
+	Check(w, err)
 }
 
 // Path resolves a name against the working folder.

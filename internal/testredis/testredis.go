@@ -37,14 +37,11 @@ type Server struct {
 func Start(t testing.TB, roundTrip time.Duration) *Server {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "redis") //nolint:usetesting // a socket's path must be short
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	s := &Server{t: t, dir: dir}
 	t.Cleanup(func() { s.Stop(); _ = os.RemoveAll(dir) })
 	s.Restart()
 	s.address = testsite.TCP(t, testsite.Inside, func(client net.Conn) {
-		defer client.Close()
 		server, err := net.Dial("unix", s.socket()) //nolint:forbidigo // to the server that it started
 		if err != nil {
 			return
@@ -88,9 +85,7 @@ func (s *Server) Restart() {
 	s.Stop()
 	process := exec.Command(testenv.Need(s.t, "redis-server"), //nolint:gosec // a fixed program
 		"--port", "0", "--unixsocket", s.socket(), "--requirepass", Password, "--save", "", "--dir", s.dir)
-	if err := process.Start(); err != nil {
-		s.t.Fatal(err)
-	}
+	testenv.Check(s.t, process.Start())
 	s.process = process
 	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(5 * time.Millisecond) {
 		if _, err := s.Do("PING"); err == nil {

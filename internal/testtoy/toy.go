@@ -24,15 +24,15 @@ func Build(t testing.TB) (binary string) {
 	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
 	source, err := os.ReadFile(filepath.Join(here, "../../../examples/notebook/toy.c"))
-	check(t, err)
+	testenv.Check(t, err)
 	dir := openDir(t)
-	check(t, os.WriteFile(dir+"/toy.c", source, 0o644))
+	testenv.Check(t, os.WriteFile(dir+"/toy.c", source, 0o644))
 	gcc := exec.Command(testenv.Need(t, "gcc"), "-g", "-Wall", "-Werror", "-o", "toy", "toy.c")
 	gcc.Dir = dir
 	if out, err := gcc.CombinedOutput(); err != nil {
 		t.Fatalf("gcc: %v\n%s", err, out)
 	}
-	check(t, os.Chmod(dir+"/toy", 0o755))
+	testenv.Check(t, os.Chmod(dir+"/toy", 0o755))
 	return dir + "/toy"
 }
 
@@ -55,7 +55,7 @@ func Args(t testing.TB, kind, binary string, port int) []string {
 		// Debian keeps it off an ordinary user's PATH.
 		xinetd := testenv.Need(t, "/usr/sbin/xinetd")
 		config := openDir(t) + "/xinetd.conf"
-		check(t, os.WriteFile(config, fmt.Appendf(nil, xinetdConfig, port, os.Geteuid(), binary), 0o644))
+		testenv.Check(t, os.WriteFile(config, fmt.Appendf(nil, xinetdConfig, port, os.Geteuid(), binary), 0o644))
 		return []string{xinetd, "-dontfork", "-f", config, "-filelog", os.DevNull}
 	case "forking":
 		return []string{binary, "--listen", strconv.Itoa(port)}
@@ -85,7 +85,7 @@ func Start(t testing.TB, server func(port int) *exec.Cmd) (port int) {
 	t.Helper()
 	port = freePort(t)
 	cmd := server(port)
-	check(t, cmd.Start())
+	testenv.Check(t, cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	for deadline := time.Now().Add(20 * time.Second); !listening(port); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -97,7 +97,7 @@ func Start(t testing.TB, server func(port int) *exec.Cmd) (port int) {
 
 func freePort(t testing.TB) int {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	testenv.Check(t, err)
 	defer l.Close()
 	return l.Addr().(*net.TCPAddr).Port
 }
@@ -117,15 +117,8 @@ func listening(port int) bool {
 
 func openDir(t testing.TB) string {
 	dir, err := os.MkdirTemp("", "toy-") //nolint:usetesting // t.TempDir is closed to other users
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
-	check(t, os.Chmod(dir, 0o755))
+	testenv.Check(t, err)
+	t.Cleanup(func() { testenv.Check(t, os.RemoveAll(dir)) })
+	testenv.Check(t, os.Chmod(dir, 0o755))
 	return dir
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -2,7 +2,6 @@ package ticket
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -73,15 +72,11 @@ func markdown(blocks []node) string {
 func listItems(list node) string {
 	var items []string
 	for i, item := range list.Content {
-		bullet := "- "
-		if list.Type == "orderedList" {
-			bullet = strconv.Itoa(min(list.Attrs["order"]+i, 999_999_999)) + ". "
-		}
 		content := markdown(item.Content)
 		if item.Content[0].Type == "codeBlock" { // or its indent would count as the item's
 			content = "…\n\n" + content
 		}
-		items = append(items, bullet+strings.ReplaceAll(content, "\n", "\n"+strings.Repeat(" ", len(bullet))))
+		items = append(items, prose.ListItem(list.Type == "orderedList", list.Attrs["order"]+i, content))
 	}
 	return strings.Join(items, "\n")
 }

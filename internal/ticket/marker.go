@@ -43,7 +43,7 @@ func phase(f remit.Finding) string {
 	switch {
 	case f.Status == remit.FindingFixed, f.Status == remit.FindingAccepted, f.Status == remit.FindingFalsePositive:
 		return settled
-	case f.Retest != nil && f.Retest.Verdict == "reproduced":
+	case f.Retest != nil && f.Retest.Verdict == remit.VerdictReproduced:
 		return "reproduced" + strconv.FormatInt(f.Retest.Time.Unix(), 10)
 	}
 	return active

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/remit/remit/internal/prose"
 )
@@ -33,10 +34,4 @@ func timeAs(layout string) func(time.Time) string {
 	}
 }
 
-// number groups the digits of a count.
-func number(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
-}
+func number(n int) string { return humanize.Comma(int64(n)) }

@@ -19,18 +19,49 @@ func (v *viewer) routes() {
 	v.mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	missing := func(*call) error { return fmt.Errorf("this page was %w", remit.ErrNotFound) }
 	v.handle("/", missing)
-	v.inSession("GET {rest...}", missing)
 	v.handle("GET /{$}", (*call).sessions)
-	v.inSession("GET {$}", func(c *call) error { return c.redirect("live") })
-	v.inSession("GET status", (*call).status)
-	v.inSession("POST status", (*call).setStatus)
-	v.inSession("GET live", (*call).live)
-	v.inSession("GET paths", (*call).paths)
-	v.inSession("GET traffic", (*call).traffic)
-	v.inSession("GET traffic/{id}", (*call).exchange)
-	v.inSession("GET traffic/{id}/{side}", (*call).body)
-	v.inSession("POST traffic/{id}/attach", (*call).attachRequest)
-	v.recordRoutes()
+	for pattern, serve := range map[string]func(*call) error{
+		"GET {rest...}":                missing,
+		"GET {$}":                      func(c *call) error { return c.redirect("live") },
+		"GET status":                   (*call).status,
+		"POST status":                  (*call).setStatus,
+		"GET live":                     (*call).live,
+		"GET paths":                    (*call).paths,
+		"GET traffic":                  (*call).traffic,
+		"GET traffic/{id}":             (*call).exchange,
+		"GET traffic/{id}/{side}":      (*call).body,
+		"POST traffic/{id}/attach":     (*call).attachRequest,
+		"GET findings":                 (*call).findings,
+		"GET findings/new":             (*call).newFinding,
+		"POST findings/new":            (*call).addFinding,
+		"GET findings/merge":           (*call).chooseMerge,
+		"POST findings/merge":          (*call).merge,
+		"GET findings/{id}":            (*call).finding,
+		"GET findings/{id}/edit":       (*call).editFinding,
+		"POST findings/{id}/edit":      (*call).saveFinding,
+		"GET findings/{id}/files":      (*call).sendAttachment,
+		"POST findings/{id}/files":     (*call).changeAttachments,
+		"POST findings/{id}/replay":    (*call).replayFinding,
+		"POST preview":                 (*call).preview,
+		"POST score":                   (*call).previewScore,
+		"GET notes":                    (*call).notes,
+		"POST notes":                   (*call).addNote,
+		"GET tasks":                    (*call).tasks,
+		"POST tasks":                   (*call).addTask,
+		"POST tasks/plan/{id}/approve": (*call).approvePlan,
+		"POST tasks/plan/{id}/reject":  (*call).rejectPlan,
+		"GET notebook":                 (*call).notebook,
+		"GET diff":                     (*call).diff,
+		"POST diff":                    (*call).compareSessions,
+		"GET verify":                   (*call).verdict,
+		"POST verify":                  (*call).verify,
+		"GET reports":                  (*call).reports,
+		"GET reports/{format}":         (*call).sendReport,
+		"POST reports/{format}":        (*call).writeReport,
+		"GET job":                      (*call).jobProgress,
+	} {
+		v.inSession(pattern, serve)
+	}
 }
 
 func (v *viewer) handle(pattern string, serve func(*call) error) {

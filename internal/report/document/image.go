@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	_ "image/gif" // the formats that both browsers and word processors draw
+	_ "image/gif"
 	_ "image/jpeg"
 	_ "image/png"
 	"io"
@@ -15,9 +15,6 @@ const (
 	maxImageSize   = 20 << 20
 	maxImagePixels = 100_000_000
 )
-
-// ErrNotImage is for a file that does not even start like an image.
-var ErrNotImage = errors.New("it is not a PNG, JPEG or GIF image")
 
 // An Image is a file that was checked to be one.
 type Image struct {
@@ -32,7 +29,7 @@ func ReadImage(r io.Reader) (*Image, error) {
 	r = io.TeeReader(io.LimitReader(r, maxImageSize+1), &data)
 	config, format, err := image.DecodeConfig(r)
 	if errors.Is(err, image.ErrFormat) {
-		return nil, ErrNotImage
+		return nil, errors.New("it is not a PNG, JPEG or GIF image")
 	}
 	if err != nil || config.Width == 0 || config.Height == 0 {
 		return nil, errors.New("the image is damaged")

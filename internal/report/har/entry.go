@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/remit/remit/internal/audit"
 	"github.com/remit/remit/internal/describe"
@@ -88,8 +87,8 @@ func newEntry(reader describe.Reader, e *audit.Entry, sessionEchoes *strings.Rep
 
 	protocol := cmp.Or(e.Protocol, "HTTP/1.1")
 	x := entry{
-		Started: e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), Time: milliseconds(e.Waited + e.Took),
-		Timings: timings{Blocked: milliseconds(e.Waited), Wait: milliseconds(e.Took)}, ID: e.ID, Actor: e.Actor, Role: e.Role,
+		Started: e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), Time: describe.Milliseconds(e.Waited + e.Took),
+		Timings: timings{Blocked: describe.Milliseconds(e.Waited), Wait: describe.Milliseconds(e.Took)}, ID: e.ID, Actor: e.Actor, Role: e.Role,
 	}
 	x.Server, _, _ = net.SplitHostPort(e.Addr)
 
@@ -136,5 +135,3 @@ func splitPairs(s, separator string) []pair {
 	}
 	return pairs
 }
-
-func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

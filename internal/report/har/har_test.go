@@ -13,14 +13,8 @@ import (
 	"github.com/remit/remit/internal/audit"
 	"github.com/remit/remit/internal/describe"
 	"github.com/remit/remit/internal/report/reporttest"
+	"github.com/remit/remit/internal/testenv"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // writes keeps each write apart.
 type writes []string
@@ -33,34 +27,34 @@ func (w *writes) Write(p []byte) (int, error) {
 func TestTrafficIsWholeRedactedAndStreamed(t *testing.T) {
 	s := reporttest.Session(t)
 	w, err := s.Log().NewWriter()
-	check(t, err)
+	testenv.Check(t, err)
 	record := func(e audit.Entry, replyHeaders, body string) {
 		e.Kind, e.Method, e.Head = audit.HTTP, "GET", []byte("GET / HTTP/1.1\r\nHost: shop.test\r\n\r\n")
 		if body != "" {
 			e.Status, e.ReplyHead = 200, []byte("HTTP/1.1 200 All right\r\n"+replyHeaders+"\r\n")
 			e.ReplyBody, err = w.Put([]byte(body))
-			check(t, err)
+			testenv.Check(t, err)
 		}
-		check(t, w.Record(&e))
+		testenv.Check(t, w.Record(&e))
 	}
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	_, _ = packer.Write([]byte(`{"data":"` + reporttest.Secret + `"}`))
-	check(t, packer.Close())
+	testenv.Check(t, packer.Close())
 	record(audit.Entry{Allowed: true, URL: "https://shop.test/login?a=b%20c&token=short"}, "Content-Encoding: gzip\r\n", packed.String())
 	record(audit.Entry{Allowed: true, URL: "https://shop.test/logo"}, "Content-Type: image/png\r\n", "\x89PNG\x00\xff")
 	record(audit.Entry{Allowed: true, URL: "https://shop.test/down", Outcome: audit.Outcome{Error: "reset"}}, "", "")
 	record(audit.Entry{URL: "https://other.test/", Reason: "out-of-scope"}, "", "")
-	check(t, w.Close())
+	testenv.Check(t, w.Close())
 	reporttest.Exchange(t, s, "/search", reporttest.Line, reporttest.Text())
 
 	var out writes
 	reader, err := describe.NewReader(s)
-	check(t, err)
-	check(t, Write(t.Context(), &out, reader, "1", func(int, int) {}))
+	testenv.Check(t, err)
+	testenv.Check(t, Write(t.Context(), &out, reader, "1", func(int, int) {}))
 	document := strings.Join(out, "")
 	var file struct{ Log struct{ Entries []entry } }
-	check(t, json.Unmarshal([]byte(document), &file))
+	testenv.Check(t, json.Unmarshal([]byte(document), &file))
 	all := file.Log.Entries
 	if len(all) != 4 || len(out) != 5 || strings.Contains(document, reporttest.Secret) || strings.Contains(document, "null") {
 		t.Fatalf("%d entries in %d writes:\n%.3000s", len(all), len(out), document)

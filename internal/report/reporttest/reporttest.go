@@ -7,6 +7,7 @@ import (
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/internal/audit"
+	"github.com/remit/remit/internal/testenv"
 )
 
 // The parts of the hostile text.
@@ -37,9 +38,9 @@ func Text() string { return Line + "\n\n" + Fence + "\n" + Script + "\n" + LongL
 func Session(t testing.TB) *remit.Session {
 	t.Helper()
 	store, err := remit.Open(t.TempDir())
-	check(t, err)
+	testenv.Check(t, err)
 	s, err := store.Create(t.Context(), remit.NewSession{Targets: []string{"https://shop.test"}, Name: "Shop"})
-	check(t, err)
+	testenv.Check(t, err)
 	return s
 }
 
@@ -55,7 +56,7 @@ func Hostile(t testing.TB) *remit.Session {
 		CWE:      "CWE-79", CVSS: "CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:H/I:L/A:N",
 		Requests: []string{Exchange(t, s, "/search?q="+Script, "q="+Line, Text())},
 	})
-	check(t, err)
+	testenv.Check(t, err)
 	return s
 }
 
@@ -63,10 +64,10 @@ func Hostile(t testing.TB) *remit.Session {
 func Exchange(t testing.TB, s *remit.Session, target, body, reply string) string {
 	t.Helper()
 	w, err := s.Log().NewWriter()
-	check(t, err)
+	testenv.Check(t, err)
 	put := func(content string) audit.Blob {
 		blob, err := w.Put([]byte(content))
-		check(t, err)
+		testenv.Check(t, err)
 		return blob
 	}
 	e := &audit.Entry{
@@ -74,18 +75,11 @@ func Exchange(t testing.TB, s *remit.Session, target, body, reply string) string
 		Head: []byte("POST " + target + " HTTP/1.1\r\nHost: shop.test\r\nContent-Type: text/plain\r\n" +
 			"Authorization: Bearer " + Secret + "\r\nCookie: sid=" + Secret + "\r\n\r\n"),
 	}
-	check(t, w.Begin(e))
-	check(t, w.End(e.ID, &audit.Outcome{
+	testenv.Check(t, w.Begin(e))
+	testenv.Check(t, w.End(e.ID, &audit.Outcome{
 		Status: 200, ReplyBody: put(reply),
 		ReplyHead: []byte("HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nSet-Cookie: sid=" + Secret + "; HttpOnly\r\n\r\n"),
 	}))
-	check(t, w.Close())
+	testenv.Check(t, w.Close())
 	return e.ID
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
