@@ -25,11 +25,11 @@ const (
 
 // WriteFile replaces name with data. Readers see the old content or the new.
 func WriteFile(root *os.Root, name string, data []byte) error {
-	return writeSynced(root, name, tempPrefix, content(data))
+	return writeSynced(root, name, namedDraft, content(data))
 }
 
-func writeSynced(root *os.Root, name, prefix string, write func(io.Writer) error) error {
-	if err := replace(root, name, prefix, write, true); err != nil {
+func writeSynced(root *os.Root, name string, start drafter, write func(io.Writer) error) error {
+	if err := replace(root, name, start, write, true); err != nil {
 		return err
 	}
 	return SyncDir(root, filepath.Dir(name))
@@ -38,7 +38,7 @@ func writeSynced(root *os.Root, name, prefix string, write func(io.Writer) error
 // WriteUnsynced is WriteFile without the wait for the disk. A power cut may leave
 // the old content, or none.
 func WriteUnsynced(root *os.Root, name string, data []byte) error {
-	return replace(root, name, tempPrefix, content(data), false)
+	return replace(root, name, namedDraft, content(data), false)
 }
 
 func content(data []byte) func(io.Writer) error {
@@ -48,26 +48,46 @@ func content(data []byte) func(io.Writer) error {
 	}
 }
 
-func replace(root *os.Root, name, prefix string, write func(io.Writer) error, sync bool) error {
+// A draft is a file that will replace another.
+type draft struct {
+	*Appender
+	temp string
+	link func() error // gives it that name, if it has none yet
+}
+
+// A drafter starts a draft in dir.
+type drafter func(root *os.Root, dir string) (draft, error)
+
+func namedDraft(root *os.Root, dir string) (d draft, err error) {
+	d.temp = filepath.Join(dir, tempPrefix+rand.Text())
+	d.Appender, err = Create(root, d.temp)
+	return d, err
+}
+
+func replace(root *os.Root, name string, start drafter, write func(io.Writer) error, sync bool) error {
 	dir := filepath.Dir(name)
 	if err := makeDir(root, dir); err != nil {
 		return err
 	}
-	temp := filepath.Join(dir, prefix+rand.Text())
-	f, err := Create(root, temp)
+	f, err := start(root, dir)
 	if err != nil {
 		return err
 	}
 	if err = write(f); err == nil && sync {
 		err = f.Sync()
 	}
+	if err == nil && f.link != nil {
+		err = f.link()
+	}
 	if err = errors.Join(err, f.Close()); err == nil {
-		err = Rename(root, temp, name)
+		err = Rename(root, f.temp, name)
 	}
 	if err != nil {
-		return errors.Join(err, root.Remove(temp))
+		if stays := root.Remove(f.temp); !errors.Is(stays, fs.ErrNotExist) {
+			return errors.Join(err, stays)
+		}
 	}
-	return nil
+	return err
 }
 
 // Rename moves a file. It needs SyncDir to survive a crash.

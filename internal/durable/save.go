@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -25,5 +26,14 @@ func Save(path string, write func(io.Writer) error) error {
 		return err
 	}
 	defer root.Close()
-	return writeSynced(root, filepath.Base(path), savePrefix, write)
+	return writeSynced(root, filepath.Base(path), saveDraft, write)
+}
+
+// saveDraft has no name where the system allows, so that a kill leaves nothing in the user's folder.
+func saveDraft(root *os.Root, dir string) (d draft, err error) {
+	d.temp = filepath.Join(dir, savePrefix+rand.Text())
+	if d.Appender, d.link = createUnnamed(filepath.Join(root.Name(), d.temp)); d.Appender == nil {
+		d.Appender, err = Create(root, d.temp)
+	}
+	return d, err
 }

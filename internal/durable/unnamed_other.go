@@ -1,0 +1,5 @@
+//go:build !linux
+
+package durable
+
+func createUnnamed(string) (file *Appender, link func() error) { return nil, nil }
