@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/remit/remit/internal/fingerprint"
 )
@@ -21,30 +20,42 @@ const (
 // path, and those with a title like f's.
 func (s *Session) LikelyDuplicates(f Finding) ([]Finding, error) {
 	likely := []Finding{}
-	err := s.inFolder(func(root *os.Root) (err error) {
-		index := s.readIndex(wholeIndex)
-		if !index.justTook(f) {
-			if index, err = s.currentIndex(root); err != nil {
-				return err
-			}
+	err := s.inFolder(func(root *os.Root) error {
+		index, err := s.currentIndex(root)
+		if err == nil {
+			likely, err = s.duplicatesAmong(root, index.rows, f)
 		}
-		for _, row := range likeliest(f, index.rows) {
-			other, err := s.readRow(root, row.findingRow)
-			if errors.Is(err, fs.ErrNotExist) { // removed meanwhile
-				continue
-			} else if err != nil {
-				return err
-			}
-			likely = append(likely, other.Finding)
-		}
-		return nil
+		return err
 	})
 	return likely, err
 }
 
-// justTook reports that storing f has checked the index against every file, a moment ago.
-func (x *findingIndex) justTook(f Finding) bool {
-	return time.Since(f.Created) < time.Second && slices.ContainsFunc(x.rows, func(r findingRow) bool { return r.id == f.ID })
+// AddAndCompare is [Session.AddFinding] and [Session.LikelyDuplicates] with one check
+// of the findings' files. An error means that the finding was not recorded.
+func (s *Session) AddAndCompare(f Finding, files ...File) (added Finding, likely []Finding, err error) {
+	added, rows, err := s.addFinding(f, files)
+	if err != nil {
+		return Finding{}, nil, err
+	}
+	_ = s.inFolder(func(root *os.Root) (err error) { // the finding is stored, and must not be reported as lost
+		likely, err = s.duplicatesAmong(root, rows, added)
+		return err
+	})
+	return added, likely, nil
+}
+
+func (s *Session) duplicatesAmong(root *os.Root, rows []findingRow, f Finding) ([]Finding, error) {
+	likely := []Finding{}
+	for _, row := range likeliest(f, rows) {
+		other, err := s.readRow(root, row.findingRow)
+		if err != nil {
+			return nil, err
+		}
+		if !errors.Is(other.damage, fs.ErrNotExist) { // or it was removed meanwhile
+			likely = append(likely, other.Finding)
+		}
+	}
+	return likely, nil
 }
 
 type scoredRow struct {

@@ -26,3 +26,12 @@ func TestLikelyDuplicatesComeLikeliestFirst(t *testing.T) {
 	r.equal(len(got(r.LikelyDuplicates(f))), 5)
 	r.equal(got(r.LikelyDuplicates(remit.Finding{Title: "Weak TLS", Endpoint: f.Endpoint})), []remit.Finding{})
 }
+
+func TestLikelyDuplicatesSeeAHandEditAtOnce(t *testing.T) {
+	r := newRecord(t)
+	other := r.add(remit.Finding{Title: "Weak TLS", Severity: remit.Low})
+	f := r.add(remit.Finding{Title: "Open redirect", Severity: remit.Low})
+	r.replace(other.Path, other.Title, f.Title)
+	other.Title = f.Title
+	r.equal(got(r.LikelyDuplicates(f)), []remit.Finding{other})
+}

@@ -1,11 +1,9 @@
 package remit
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Find opens the session that query names: by its ID, else by its name in any
@@ -33,7 +31,7 @@ func (st *Store) find(query string) (place, error) {
 			return p, err
 		}
 	}
-	// A name goes before a part, but means reading every session. What holds the
+	// A name goes before a part, but means checking every session. What holds the
 	// mark of an ID is tried as a part first.
 	searches := []func(string) ([]place, error){st.named, st.withPart}
 	if strings.Contains(query, idMark) {
@@ -53,35 +51,6 @@ func (st *Store) find(query string) (place, error) {
 		return place{}, invalidf("%q is not a session's ID or name: an ID is one folder's name", query)
 	}
 	return place{}, notFoundf("no session in %s has the ID or name %q", st.home, query)
-}
-
-func (st *Store) named(name string) ([]place, error) {
-	lower := []byte(strings.ToLower(name))
-	matches, _, err := scan(st, func(p place, buf []byte) (*place, time.Time, error) {
-		data, err := readFile(p.file, buf)
-		if err != nil {
-			return nil, time.Time{}, err
-		}
-		// Without escapes or another encoding, a name stands in the file as it is.
-		if bytes.HasPrefix(data, []byte("{")) && !bytes.Contains(data, []byte(`\`)) && !bytes.Contains(bytes.ToLower(data), lower) {
-			return nil, time.Time{}, nil
-		}
-		var m struct {
-			Name string `json:"name"`
-		}
-		if err := unmarshalFile(data, &m); err != nil || !strings.EqualFold(m.Name, name) {
-			return nil, time.Time{}, err
-		}
-		match := p
-		return &match, time.Time{}, nil
-	})
-	var places []place
-	for _, p := range matches {
-		if p != nil {
-			places = append(places, *p)
-		}
-	}
-	return places, err
 }
 
 func (st *Store) withPart(part string) ([]place, error) {

@@ -32,6 +32,14 @@ const (
 // checked gives f as it is to be stored. Only what differs from old is judged, so
 // that an oddity in a finding from elsewhere does not block a change of status.
 func (s *Session) checked(f, old Finding) (Finding, error) {
+	clean, err := s.cleaner()
+	if err != nil {
+		return f, err
+	}
+	return s.checkedWith(clean, f, old)
+}
+
+func (s *Session) checkedWith(clean cleaner, f, old Finding) (Finding, error) {
 	f = f.clone()
 	f.Status = cmp.Or(f.Status, FindingOpen)
 	if err := f.checkSize(old); err != nil {
@@ -69,8 +77,7 @@ func (s *Session) checked(f, old Finding) (Finding, error) {
 		}
 	}
 	f.Conflicts = f.unsettled(&old)
-	clean, err := s.cleaner()
-	return clean.finding(f), err
+	return clean.finding(f), nil
 }
 
 func (f *Finding) checkSize(old Finding) error {

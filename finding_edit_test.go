@@ -143,3 +143,23 @@ func TestDamagedIndexIsRebuilt(t *testing.T) {
 	r.contains(r.read("findings-summary.md"), "[MEDIUM]")
 	r.equal(len(r.eventsByHand()), 0)
 }
+
+func TestAnAddAfterAHandEditLogsItFirstAndLeavesNothingStaged(t *testing.T) {
+	r := newRecord(t)
+	edited := r.add(sampleFinding())
+	r.replace(edited.Path, "MEDIUM", "HIGH")
+	again, likely, err := r.AddAndCompare(sampleFinding(), remit.File{Name: "a.txt", Content: strings.NewReader("seen")})
+	r.ok(err)
+	edited.Severity = remit.High
+	r.equal(likely, []remit.Finding{edited})
+	r.equal(r.findings(), []remit.Finding{edited, again})
+	r.equal([]int{len(r.eventsByHand()), len(again.Attachments)}, []int{1, 1})
+	r.equal(len(got(os.ReadDir(r.FindingsPath))), 4)
+	r.contains(r.read("findings-summary.md"), "[HIGH]", "[MEDIUM]")
+
+	plain := r.add(remit.Finding{Title: "Weak TLS", Severity: remit.Low})
+	r.replace(plain.Path, "Weak TLS", "Open SSH")
+	if r.add(remit.Finding{Title: "Weak TLS", Severity: remit.Low}).ID == plain.ID {
+		t.Error("an add was taken for a repeat of what a finding said before it was edited")
+	}
+}

@@ -187,8 +187,9 @@ func (s *Session) stageFinding(change *staged.Change, f *storedFinding, shown, n
 		before = f.doc.String()
 	}
 	digests := map[string]string{}
+	var says Finding // it escapes, so one serves all fields
 	for _, m := range markdownFields {
-		says := shown
+		says = shown
 		_ = m.read(f.doc, &says)
 		if m.differs(&shown, &next) && m.differs(&says, &next) {
 			m.write(f.doc, &next)

@@ -84,24 +84,20 @@ func (w *writer) finishCutShort() error {
 }
 
 // catchUp logs what was edited by hand, so that the files and the history agree.
-func (w *writer) catchUp(part indexPart) (*findingIndex, error) {
-	index, stamp, err := w.loadIndex(w.root, part)
-	if err != nil {
+func (w *writer) catchUp() (*findingIndex, error) {
+	wait := startStamp(w.root)
+	index := w.readIndex(wholeIndex)
+	if err := w.catchUpFindings(index, wait); err != nil {
 		return nil, err
 	}
-	if index.findingsStamp != stamp {
-		index.findingsStamp = stamp
-		if err := w.catchUpFindings(index); err != nil {
-			return nil, err
-		}
-	}
-	if index.notesStamp != stampNotes(w.root) {
-		err = w.catchUpNotes(index)
-	}
-	return index, err
+	return index, w.catchUpNotes(index)
 }
 
-func (w *writer) catchUpFindings(index *findingIndex) error {
+func (w *writer) catchUpFindings(index *findingIndex, stampNow func() (uint64, error)) error {
+	stamp, err := stampNow()
+	if err != nil || stamp == index.findingsStamp {
+		return err
+	}
 	findings, err := w.readFindings(w.root)
 	if err != nil {
 		return err
@@ -129,7 +125,7 @@ func (w *writer) catchUpFindings(index *findingIndex) error {
 		}
 		events = append(events, edit.findingEvent)
 	}
-	index.rows = indexRows(findings)
+	index.findingsStamp, index.rows = stamp, indexRows(findings)
 	return w.commitFindings(index, change, events...)
 }
 
@@ -140,7 +136,12 @@ func (w *writer) commitFindings(index *findingIndex, change *staged.Change, even
 		event.Change = change.ID
 		records = append(records, event)
 	}
-	return w.commitFiles(index, change, func() error { return w.record(audit.Finding, records...) })
+	return w.commitFiles(index, change, func() error {
+		if index.holds != nil && !index.holds() {
+			return errStaleIndex
+		}
+		return w.record(audit.Finding, records...)
+	})
 }
 
 // commitFiles makes a change, along with the summary and the README for the rows of the index.
@@ -148,20 +149,11 @@ func (w *writer) commitFiles(index *findingIndex, change *staged.Change, record 
 	if err := w.stageOverview(change, index); err != nil {
 		return err
 	}
-	stamps := func() (sum uint64) {
-		counted := map[string]bool{}
-		for _, step := range change.Steps {
-			if isStamped(step.Path) && !counted[step.Path] {
-				sum, counted[step.Path] = sum+stampFile(w.root, step.Path), true
-			}
-		}
-		return sum
-	}
-	before := stamps()
+	before := stampSteps(w.root, change.Steps)
 	if err := change.Commit(w.root, record); err != nil {
 		return err
 	}
-	index.findingsStamp += stamps() - before
+	index.findingsStamp += stampSteps(w.root, change.Steps) - before
 	w.saveIndex(index)
 	return nil
 }

@@ -21,6 +21,8 @@ type findingIndex struct {
 	findingsStamp uint64 // of the findings, the summary and the README together
 	notesStamp    uint64
 	rows          []findingRow
+	// holds is set while the index is used on trust. It waits for the check of the files.
+	holds func() bool
 }
 
 type findingRow struct{ id, severity, status, created, digest, title, file, twin, endpoint, cwe string }
@@ -74,21 +76,14 @@ func (x *findingIndex) counts() map[Severity]int {
 
 // currentIndex gives the rows of the findings as they stand, and writes nothing.
 func (s *Session) currentIndex(root *os.Root) (*findingIndex, error) {
-	index, stamp, err := s.loadIndex(root, wholeIndex)
+	wait := startStamp(root)
+	index := s.readIndex(wholeIndex)
+	stamp, err := wait()
 	if err != nil || index.findingsStamp == stamp {
 		return index, err
 	}
 	findings, err := s.readFindings(root)
 	return &findingIndex{rows: indexRows(findings)}, err
-}
-
-// loadIndex gives the saved index, which may be empty or stale, and the stamp that
-// the findings have now.
-func (s *Session) loadIndex(root *os.Root, part indexPart) (*findingIndex, uint64, error) {
-	saved := make(chan *findingIndex, 1)
-	go func() { saved <- s.readIndex(part) }()
-	stamp, err := stampFindings(root)
-	return <-saved, stamp, err
 }
 
 // The index starts with the two stamps and a checksum of the rows. A zero byte ends
@@ -106,6 +101,7 @@ const (
 	stampsOnly
 )
 
+// readIndex gives the saved index, which may be empty or stale.
 func (s *Session) readIndex(part indexPart) *findingIndex {
 	file, err := os.Open(s.statePath(indexName))
 	if err != nil {

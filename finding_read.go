@@ -3,7 +3,6 @@ package remit
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -108,22 +107,18 @@ func (s *Session) readRow(root *os.Root, row findingRow) (*storedFinding, error)
 // weakness in informational/.
 var findingDirs = []string{"findings", "informational", "findings/informational"}
 
-// listFindingFiles gives visit the names of the finding files in a folder, in batches.
-func listFindingFiles(root *os.Root, dir string, visit func(names []string)) error {
+func findingFilesIn(root *os.Root, dir string) ([]string, error) {
 	folder, err := root.Open(dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer folder.Close()
-	for {
-		names, err := folder.Readdirnames(256)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		visit(slices.DeleteFunc(names, func(name string) bool { return !isFindingFile(name) }))
-	}
+	names, err := folder.Readdirnames(-1)
+	return onlyFindingFiles(names), err
+}
+
+func onlyFindingFiles(names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !isFindingFile(name) })
 }
 
 // isFindingFile leaves out what editors and file managers put beside a file.
@@ -152,20 +147,19 @@ func (s *Session) loadFindings(root *os.Root, all []*storedFinding, clean cleane
 func (s *Session) readFindingsWith(root *os.Root, load findingLoader) ([]*storedFinding, error) {
 	byStem := map[string]*storedFinding{}
 	for _, dir := range findingDirs {
-		err := listFindingFiles(root, dir, func(names []string) {
-			for _, name := range names {
-				name = dir + "/" + name
-				f := cmp.Or(byStem[stemOf(name)], &storedFinding{})
-				byStem[stemOf(name)] = f
-				if hasExt(name, ".md") {
-					f.markdownPath = name
-				} else {
-					f.twinPath = name
-				}
-			}
-		})
+		names, err := findingFilesIn(root, dir)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
+		}
+		for _, name := range names {
+			name = dir + "/" + name
+			f := cmp.Or(byStem[stemOf(name)], &storedFinding{})
+			byStem[stemOf(name)] = f
+			if hasExt(name, ".md") {
+				f.markdownPath = name
+			} else {
+				f.twinPath = name
+			}
 		}
 	}
 	all := slices.SortedFunc(maps.Values(byStem), func(a, b *storedFinding) int {
@@ -221,13 +215,13 @@ func (s *Session) renumberCopies(all []*storedFinding) {
 	}
 }
 
-// inParallel calls do for every finding, with a share of them for each processor.
-func inParallel(all []*storedFinding, do func(*storedFinding)) {
+// inParallel calls do for every item, with a share of them for each processor.
+func inParallel[T any](all []T, do func(T)) {
 	var shares sync.WaitGroup
 	for share := range slices.Chunk(all, 64+len(all)/runtime.GOMAXPROCS(0)) {
 		shares.Go(func() {
-			for _, f := range share {
-				do(f)
+			for _, item := range share {
+				do(item)
 			}
 		})
 	}

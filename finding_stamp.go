@@ -2,13 +2,14 @@ package remit
 
 import (
 	"errors"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/remit/remit/internal/staged"
 )
 
 // stampFindings adds up the stamps of the files that findingsStamp covers, so that
@@ -25,66 +26,48 @@ func stampFindings(root *os.Root) (uint64, error) {
 	return total, nil
 }
 
-// stampFolder is most of a write's time in a large session, so it stats each batch
-// of names while it lists the next.
+// startStamp runs stampFindings beside the caller's work, since it is most of a write's
+// time in a large session. The caller waits for it before it closes root.
+func startStamp(root *os.Root) (wait func() (uint64, error)) {
+	wait = sync.OnceValues(func() (uint64, error) { return stampFindings(root) })
+	go wait() //nolint:errcheck // the caller gets the result
+	return wait
+}
+
 func stampFolder(root *os.Root, dir string) (uint64, error) {
 	folder, err := root.OpenRoot(dir)
 	if err != nil {
 		return 0, err
 	}
 	defer folder.Close()
-	file, err := folder.Open(".")
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close()
-	stat := statsIn(folder, file)
 	var total atomic.Uint64
-	var batches sync.WaitGroup
-	err = listFindingFiles(folder, ".", func(names []string) {
-		batches.Go(func() {
-			path := append(make([]byte, 0, 256), dir+"/"...)
-			for _, name := range names {
-				if facts, ok := stat(name); ok {
-					total.Add(facts.stamp(append(path, name...)))
-				}
+	err = statFolder(folder, func(names []string, stat statter) {
+		path, sum := append(make([]byte, 0, 256), dir+"/"...), uint64(0)
+		for _, name := range onlyFindingFiles(names) {
+			if facts, _, ok := stat(name); ok {
+				sum += facts.stamp(append(path, name...))
 			}
-		})
+		}
+		total.Add(sum)
 	})
-	batches.Wait()
 	return total.Load(), err
+}
+
+// stampSteps is the part of the findings' stamp that a change replaces.
+func stampSteps(root *os.Root, steps []staged.Step) uint64 {
+	var names []string
+	for _, step := range steps {
+		if isStamped(step.Path) {
+			names = append(names, step.Path)
+		}
+	}
+	var total atomic.Uint64
+	inParallel(union(names), func(name string) { total.Add(stampFile(root, name)) })
+	return total.Load()
 }
 
 func stampNotes(root *os.Root) uint64 { return 1 + stampFile(root, notesFile) }
 
 func isStamped(name string) bool {
 	return name == summaryFile || name == readmeFile || slices.Contains(findingDirs, path.Dir(name))
-}
-
-// stampFile is a hash of a file's name, size, mode and time, or 0 if it is missing.
-func stampFile(root *os.Root, name string) uint64 {
-	if facts, ok := factsOf(root, name); ok {
-		return facts.stamp([]byte(name))
-	}
-	return 0
-}
-
-// fileFacts are a file's size, permissions and time.
-type fileFacts [3]int64
-
-func factsOf(root *os.Root, name string) (fileFacts, bool) {
-	info, err := root.Stat(name)
-	if err != nil {
-		return fileFacts{}, false
-	}
-	return fileFacts{info.Size(), int64(info.Mode().Perm()), info.ModTime().UnixNano()}, true
-}
-
-func (f fileFacts) stamp(name []byte) uint64 {
-	stamp := uint64(crc32.ChecksumIEEE(name))
-	for _, n := range f {
-		stamp = (stamp ^ uint64(n)) * 0x9e3779b97f4a7c15
-		stamp ^= stamp >> 32
-	}
-	return stamp
 }

@@ -3,6 +3,7 @@ package remit
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,32 +16,50 @@ import (
 // AddFinding records a finding with its files, and gives it back as stored. If the
 // session has a finding that says the same, that one is given and nothing changes.
 func (s *Session) AddFinding(f Finding, files ...File) (Finding, error) {
+	added, _, err := s.addFinding(f, files)
+	return added, err
+}
+
+// addFinding also gives the rows of all findings, as it has just checked them.
+func (s *Session) addFinding(f Finding, files []File) (Finding, []findingRow, error) {
 	f, err := s.checked(f, Finding{})
 	if err != nil {
-		return Finding{}, err
+		return Finding{}, nil, err
 	}
 	uploads, err := s.readUploads(files)
 	if err != nil {
-		return Finding{}, err
+		return Finding{}, nil, err
 	}
-	return s.changeFinding(func(w *writer, index *findingIndex) (*storedFinding, error) {
-		change := staged.New()
-		stored, err := w.attach(change, &f, Finding{}, uploads)
-		if err != nil {
-			return nil, err
-		}
-		digest := f.contentDigest()
-		if i := slices.IndexFunc(index.rows, func(r findingRow) bool { return r.digest == digest }); i >= 0 && len(change.Steps) == 0 {
-			return w.readRow(w.root, index.rows[i])
-		}
-		f.ID, f.Actor, f.Created, f.Problem = w.findingID(rand.Text()), w.Actor(), time.Now().UTC().Truncate(time.Millisecond), ""
-		f.Task = w.task
-		added := &storedFinding{}
-		if added.markdownPath, err = w.freeFindingName(index, &f, digest); err != nil {
-			return nil, err
-		}
-		return added, w.saveFinding(index, change, added, f, findingEvent{Action: actionAdded, Stored: stored})
+	var added *storedFinding
+	var rows []findingRow
+	err = s.writeOnTrust(func(w *writer, index *findingIndex) (err error) {
+		added, err = w.add(index, f.clone(), uploads)
+		rows = index.rows
+		return err
 	})
+	if err != nil {
+		return Finding{}, nil, err
+	}
+	return added.Finding, rows, nil
+}
+
+func (w *writer) add(index *findingIndex, f Finding, uploads []upload) (*storedFinding, error) {
+	change := staged.New()
+	stored, err := w.attach(change, &f, Finding{}, uploads)
+	if err != nil {
+		return nil, err
+	}
+	digest := f.contentDigest()
+	if i := slices.IndexFunc(index.rows, func(r findingRow) bool { return r.digest == digest }); i >= 0 && len(change.Steps) == 0 {
+		return w.readRow(w.root, index.rows[i])
+	}
+	f.ID, f.Actor, f.Created, f.Problem = w.findingID(rand.Text()), w.Actor(), time.Now().UTC().Truncate(time.Millisecond), ""
+	f.Task = w.task
+	added := &storedFinding{}
+	if added.markdownPath, err = w.freeFindingName(index, &f, digest); err != nil {
+		return nil, err
+	}
+	return added, w.saveFinding(index, change, added, f, findingEvent{Action: actionAdded, Stored: stored})
 }
 
 // EditFinding changes the finding that [Session.Finding] would give, and stores more
@@ -110,12 +129,36 @@ func (s *Session) changeFinding(change func(*writer, *findingIndex) (*storedFind
 
 // writeRecord runs a write on files and a history that agree.
 func (s *Session) writeRecord(write func(*writer, *findingIndex) error) error {
+	return s.write(func(w *writer) error { return w.caughtUp(write) })
+}
+
+func (w *writer) caughtUp(write func(*writer, *findingIndex) error) error {
+	index, err := w.catchUp()
+	if err != nil {
+		return err
+	}
+	return write(w, index)
+}
+
+var errStaleIndex = errors.New("a finding was edited by hand")
+
+// writeOnTrust is writeRecord for a write that may run twice. It stages its files while
+// the findings are checked. If one was edited, the change is dropped before it is logged.
+func (s *Session) writeOnTrust(write func(*writer, *findingIndex) error) error {
 	return s.write(func(w *writer) error {
-		index, err := w.catchUp(wholeIndex)
-		if err != nil {
-			return err
+		wait, index := startStamp(w.root), w.readIndex(wholeIndex)
+		saved := index.findingsStamp
+		index.holds = func() bool {
+			stamp, err := wait()
+			return err == nil && stamp == saved
 		}
-		return write(w, index)
+		if saved != 0 && index.notesStamp == stampNotes(w.root) {
+			if err := write(w, index); index.holds() {
+				return err
+			}
+		}
+		_, _ = wait() // catching up checks again
+		return w.caughtUp(write)
 	})
 }
 

@@ -106,8 +106,13 @@ type importBatch struct {
 // An importDraft is a finding on its way to the disk.
 type importDraft struct {
 	files *storedFinding
-	next  Finding
+	next  *Finding
 	event findingEvent
+
+	// What staging it gave.
+	change staged.Change
+	row    findingRow
+	err    error
 }
 
 func (b *importBatch) take(scan *ScanFinding, done *Imported) error {
@@ -130,7 +135,7 @@ func (b *importBatch) take(scan *ScanFinding, done *Imported) error {
 	if err != nil {
 		return err
 	}
-	f := &d.next
+	f := d.next
 	if d.event.Action == actionAdded {
 		done.Added++
 		f.OutOfScope, f.Parameter = outside, sharedParameter(results)
@@ -188,7 +193,7 @@ func (b *importBatch) draft(id string, scan *ScanFinding) (*importDraft, error) 
 		if d.files, err = b.lookUpWhole(&findingIndex{rows: []findingRow{row}}, id); err != nil {
 			return nil, err
 		}
-		d.next, d.event = d.files.clone(), findingEvent{Action: actionEdited, Replaced: logged(d.files.Finding)}
+		d.next, d.event = new(d.files.clone()), findingEvent{Action: actionEdited, Replaced: logged(d.files.Finding)}
 	} else {
 		f := scan.clone()
 		f.ID, f.Actor, f.Task, f.Created = id, b.Actor(), b.task, b.now
@@ -197,7 +202,7 @@ func (b *importBatch) draft(id string, scan *ScanFinding) (*importDraft, error) 
 			f.CVSS = "" // such as a vector of version 2
 		}
 		name := "findings/" + b.now.Format(time.DateOnly) + "-" + filename.Slug(f.Title) + "-" + id + ".md"
-		d.files, d.next, d.event = &storedFinding{markdownPath: name}, f, findingEvent{Action: actionAdded}
+		d.files, d.next, d.event = &storedFinding{markdownPath: name}, &f, findingEvent{Action: actionAdded}
 	}
 	b.byID[id], b.drafts = d, append(b.drafts, d)
 	return d, nil
@@ -208,19 +213,29 @@ func (b *importBatch) commit(index *findingIndex) error {
 		return nil
 	}
 	index.rows = slices.DeleteFunc(index.rows, func(r findingRow) bool { return b.byID[r.id] != nil })
+	inParallel(b.drafts, func(d *importDraft) { d.err = b.stage(d) })
 	events := make([]findingEvent, len(b.drafts))
 	for i, d := range b.drafts {
-		next, err := b.checked(d.next, d.files.Finding)
-		if err == nil {
-			err = b.stageFinding(b.change, d.files, d.files.Finding, next)
+		if d.err != nil {
+			return fmt.Errorf("import %.80q: %w", d.next.Title, d.err)
 		}
-		if err != nil {
-			return fmt.Errorf("import %.80q: %w", d.next.Title, err)
-		}
-		d.event.File, d.event.Finding = d.files.file(), logged(next)
-		index.rows, events[i] = append(index.rows, d.files.row()), d.event
-		*d = importDraft{} // its documents are large
+		b.change.Steps = append(b.change.Steps, d.change.Steps...)
+		index.rows, events[i] = append(index.rows, d.row), d.event
 	}
+	b.drafts, b.byID = nil, nil // so that their content goes once it is written
 	slices.SortFunc(index.rows, compareRows)
 	return b.commitFindings(index, b.change, events...)
+}
+
+func (b *importBatch) stage(d *importDraft) error {
+	next, err := b.checkedWith(b.clean, *d.next, d.files.Finding)
+	if err == nil {
+		err = b.stageFinding(&d.change, d.files, d.files.Finding, next)
+	}
+	if err != nil {
+		return err
+	}
+	d.row, d.event.File, d.event.Finding = d.files.row(), d.files.file(), logged(next)
+	d.files, d.next = nil, nil // they are large
+	return nil
 }

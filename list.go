@@ -119,11 +119,8 @@ func (st *Store) places() (places []place, links []Skipped, err error) {
 		}
 		places = slices.Grow(places, len(entries))
 		for _, entry := range entries {
-			id, isSession := entry.Name(), !entry.Type().IsRegular()
-			if l.files != "" {
-				id, isSession = strings.CutSuffix(id, ".json")
-			}
-			if !isSession || !isID(id) {
+			id, _, ok := l.metadataOf(entry.Name())
+			if !ok || l.files == "" && entry.Type().IsRegular() {
 				continue
 			}
 			p := st.placeIn(l, id)

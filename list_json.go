@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/remit/remit/internal/durable"
 )
 
 // WriteListJSON writes what [Store.Survey] gives as a JSON array, a session a line.
@@ -53,13 +51,7 @@ func (st *Store) WriteListJSON(w io.Writer) (skipped []Skipped, err error) {
 
 // The list cache holds each session's JSON, so that a listing costs a stat for
 // each. After a line that names the program, a line is key, NUL, time, NUL, JSON.
-const (
-	listCacheName = "list.cache"
-	// With fewer new rows than this, rewriting the cache costs more than it saves.
-	worthCaching = 200
-	// A file younger than this could change again and keep its modification time.
-	clockGrain = 2 * time.Second
-)
+const listCacheName = "list.cache"
 
 type listRow struct {
 	key     string
@@ -102,7 +94,6 @@ func (st *Store) readListCache() map[string]listRow {
 	return rows
 }
 
-// refreshListCache writes nothing in a home that remit has never written to.
 func (st *Store) refreshListCache(rows []listRow) {
 	fresh := 0
 	for _, row := range rows {
@@ -113,21 +104,11 @@ func (st *Store) refreshListCache(rows []listRow) {
 	if fresh < worthCaching {
 		return
 	}
-	own, err := os.OpenRoot(st.ownDir())
-	if err != nil {
-		return
-	}
-	defer own.Close()
 	data := []byte(programKey() + "\n")
 	for _, row := range rows {
 		if row.key != "" {
 			data = fmt.Appendf(data, "%s\x00%d\x00%s\n", row.key, row.created.UnixMilli(), row.json)
 		}
 	}
-	_ = durable.WriteFile(own, listCacheName, data) // without it, listing is only slower
-}
-
-// dropListCache keeps a removed session's name and targets from lingering.
-func (st *Store) dropListCache() error {
-	return os.RemoveAll(filepath.Join(st.ownDir(), listCacheName))
+	st.writeCache(listCacheName, data)
 }

@@ -42,8 +42,9 @@ func (s *Session) AddNote(note string, category Category) (Note, error) {
 	}
 	added := Note{Category: category, Note: clean.text(note)}
 	err = s.write(func(w *writer) error {
-		index, err := w.catchUp(stampsOnly)
-		if err != nil {
+		wait, index := startStamp(w.root), w.readIndex(stampsOnly)
+		defer wait() //nolint:errcheck // it must not outlast the lock
+		if err := w.catchUpNotes(index); err != nil {
 			return err
 		}
 		added.Time = time.Now().UTC().Truncate(time.Millisecond)
@@ -52,6 +53,7 @@ func (s *Session) AddNote(note string, category Category) (Note, error) {
 		}
 		_ = staged.Backdate(w.root, notesFile) // only sharpens the stamp
 		w.saveNotesStamp(index, stampNotes(w.root))
+		_ = w.catchUpFindings(index, wait) // the note is stored, and an edit stays in its file until it is logged
 		return nil
 	})
 	if err != nil {
@@ -111,8 +113,11 @@ func (w *writer) leadIn(size int64) (string, error) {
 // catchUpNotes finishes a note that was logged before a crash, drops one that was
 // not, and logs what was edited by hand.
 func (w *writer) catchUpNotes(index *findingIndex) error {
-	durable.Sweep(w.root, path.Dir(notesFile))
 	stamp := stampNotes(w.root)
+	if stamp == index.notesStamp {
+		return nil
+	}
+	durable.Sweep(w.root, path.Dir(notesFile))
 	stored, file, err := readScratchpad(w.root)
 	if err != nil {
 		return err

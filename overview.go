@@ -21,7 +21,7 @@ const (
 
 // refreshOverview brings the README and the summary up to date.
 func (w *writer) refreshOverview() error {
-	index, err := w.catchUp(wholeIndex)
+	index, err := w.catchUp()
 	if err != nil {
 		return err
 	}

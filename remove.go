@@ -32,7 +32,7 @@ func (st *Store) removeIf(p place, due func() bool) (removed bool, err error) {
 	if removed, err = s.retire(due); !removed {
 		return false, err
 	}
-	return true, errors.Join(os.RemoveAll(marked(p.dir, deletingMark)), durable.RemoveAll(s.statePath()), st.dropListCache())
+	return true, errors.Join(os.RemoveAll(marked(p.dir, deletingMark)), durable.RemoveAll(s.statePath()), st.dropCaches())
 }
 
 // retire takes the session out of every listing, in one step.

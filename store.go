@@ -61,6 +61,16 @@ func (st *Store) placeIn(l layout, id string) place {
 	return p
 }
 
+// metadataOf gives the session that an entry in the layout's folder would be, and the
+// path of its metadata from there.
+func (l layout) metadataOf(entry string) (id, file string, ok bool) {
+	if l.files == "" {
+		return entry, entry + "/" + metadataName, isID(entry)
+	}
+	id, ok = strings.CutSuffix(entry, ".json")
+	return id, entry, ok && isID(id)
+}
+
 // isID reports whether a name can be a session's, and leads nowhere else.
 func isID(id string) bool {
 	return filepath.IsLocal(id) && id[0] != '.' && !strings.ContainsAny(id, "/\\\x00")

@@ -94,7 +94,7 @@ type merge struct {
 func (m *merge) isNew(e audit.Event) bool { return e.Position >= m.before[e.History] }
 
 func (m *merge) run(parts []LogPart) error {
-	index, err := m.catchUp(wholeIndex)
+	index, err := m.catchUp()
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"runtime/debug"
-
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit"
@@ -26,7 +24,6 @@ another is recorded, and the other is pointed out.`,
   remit finding add --request last`,
 		Args: takes(0, 0),
 		RunE: a.recording(func(s desk.Recorder, _ string, _ []string) (err error) {
-			debug.SetGCPercent(400) // among thousands of findings, collecting would be a seventh of this short run
 			var f remit.Finding
 			if from != "" {
 				if f, err = parseInput(a, from, remit.ParseFinding); err != nil {
@@ -37,8 +34,12 @@ another is recorded, and the other is pointed out.`,
 				return err
 			}
 			flags.apply(&f)
+			var likely []remit.Finding
 			add := func(f remit.Finding) (remit.Finding, error) {
-				return flags.withFiles(func(files ...remit.File) (remit.Finding, error) { return s.AddFinding(f, files...) })
+				return flags.withFiles(func(files ...remit.File) (added remit.Finding, err error) {
+					added, likely, err = a.addAndCompare(s, f, files)
+					return added, err
+				})
 			}
 			incomplete := f.Title == "" || f.Severity == ""
 			switch {
@@ -52,7 +53,9 @@ another is recorded, and the other is pointed out.`,
 			if err := a.printSaved("Recorded", f, err); err != nil {
 				return err
 			}
-			a.pointOutDuplicates(f)
+			for _, other := range likely {
+				a.warnf("this may repeat %s: %s %s", cyan.of(other.ID), other.Title, faint.of(other.Endpoint))
+			}
 			return nil
 		}),
 	}
@@ -61,19 +64,18 @@ another is recorded, and the other is pointed out.`,
 	return cmd
 }
 
-// pointOutDuplicates cannot fail the command, since the finding is recorded by now.
-func (a *app) pointOutDuplicates(f remit.Finding) {
-	s, err := a.session()
-	if err != nil { // hidden from a confined tool
-		return
+// addAndCompare shows a confined tool only the findings that it can read for itself.
+func (a *app) addAndCompare(to desk.Recorder, f remit.Finding, files []remit.File) (added remit.Finding, likely []remit.Finding, err error) {
+	if s, direct := to.(*remit.Session); direct {
+		return s.AddAndCompare(f, files...)
 	}
-	likely, err := s.LikelyDuplicates(f)
-	if err != nil {
-		a.warnf("duplicates were not looked for: %s", err)
+	if added, err = to.AddFinding(f, files...); err != nil {
+		return added, nil, err
 	}
-	for _, other := range likely {
-		a.warnf("this may repeat %s: %s %s", cyan.of(other.ID), other.Title, faint.of(other.Endpoint))
+	if s, err := a.session(); err == nil {
+		likely, _ = s.LikelyDuplicates(added) // the finding is stored, and must not be reported as lost
 	}
+	return added, likely, nil
 }
 
 func (a *app) printSaved(verb string, f remit.Finding, err error) error {

@@ -62,7 +62,8 @@ type Section struct{ Heading, Text string }
 
 // New gives a document with empty sections.
 func New() *Doc {
-	d := &Doc{parts: []part{{kind: loose, raw: "\n"}, {kind: footer, raw: "---\n\n" + signature + "\n"}}}
+	d := &Doc{parts: make([]part, 0, 3+len(Labels)+len(Headings))}
+	d.parts = append(d.parts, part{kind: loose, raw: "\n"}, part{kind: footer, raw: "---\n\n" + signature + "\n"})
 	for _, name := range Headings {
 		d.Set(name, "")
 	}
@@ -70,11 +71,11 @@ func New() *Doc {
 }
 
 func (d *Doc) String() string {
-	var out strings.Builder
-	for _, p := range d.parts {
-		out.WriteString(p.raw)
+	raws := make([]string, len(d.parts))
+	for i, p := range d.parts {
+		raws[i] = p.raw
 	}
-	return out.String()
+	return strings.Join(raws, "")
 }
 
 // Get gives a field's text, or "" if it is missing.
@@ -158,13 +159,13 @@ func (d *Doc) index(name string) int {
 
 // insert puts a field where a new file has it, so that the order of edits does not show.
 func (d *Doc) insert(p part) {
-	order := map[kind][]string{label: Labels, section: Headings}[p.kind]
-	at := 0
+	order := [footer][]string{label: Labels, section: Headings}[p.kind]
+	at, rank := 0, slices.Index(order, p.name)
 	for i, q := range d.parts {
 		if q.kind == footer || p.kind <= label && q.kind >= section {
 			break
 		}
-		if q.kind == p.kind && slices.Index(order, q.name) > slices.Index(order, p.name) {
+		if q.kind == p.kind && slices.Index(order, q.name) > rank {
 			at = i
 			break
 		}

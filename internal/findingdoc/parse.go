@@ -112,8 +112,9 @@ func labelled(line string) (name, value string) {
 	}
 	value = strings.TrimSpace(value)
 	for _, mark := range []string{"**", "`"} {
-		if inner := strings.Split(value, mark); len(inner) == 3 && inner[0] == "" && inner[2] == "" {
-			value = inner[1]
+		rest, opened := strings.CutPrefix(value, mark)
+		if inner, after, closed := strings.Cut(rest, mark); opened && closed && after == "" {
+			value = inner
 		}
 	}
 	if name = strings.Trim(name, "-* \t"); name == "Vector" { // as Pensar Apex has it
