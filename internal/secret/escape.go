@@ -34,12 +34,13 @@ func runeUnit(r rune, size int) unit {
 	return unit{value: binary.LittleEndian.Uint32(b[:]), length: uint8(n), size: uint8(size)}
 }
 
-func (u unit) first() byte { return byte(u.value) }
+func (u unit) first() byte       { return byte(u.value) }
+func (u unit) byteAt(i int) byte { return byte(u.value >> (8 * i)) }
 
 // begins reports whether text starts with what the unit stands for.
 func (u unit) begins(text string) bool {
 	for i := range int(u.length) {
-		if i == len(text) || text[i] != byte(u.value>>(8*i)) {
+		if i == len(text) || text[i] != u.byteAt(i) {
 			return false
 		}
 	}

@@ -9,21 +9,26 @@ import (
 // may be escaped, once or twice, or not.
 type matcher struct {
 	search  *search
-	pattern *pattern
+	want    string // the pattern, or its start
+	partial bool   // want is a start, so any match will do
+	wrapped bool   // a line break may come between characters
 
 	end    int  // of the longest match, or 0
 	ranOut bool // the text ended before a match did
 
-	forks int
-	tried map[[2]int]bool
+	steps, forks int
+	tried        map[[2]int]bool
 }
 
 // follow matches the pattern from offset against the text from at.
 func (m *matcher) follow(at, offset int) {
-	text, want := m.search.text, m.pattern.text
+	if m.partial && m.end > 0 || m.tangled() {
+		return
+	}
+	text, want := m.search.text, m.want
 	for ; offset < len(want); at, offset = at+1, offset+1 {
-		if m.pattern.base64 && offset > 0 {
-			at = m.skipWrap(at)
+		if m.steps++; m.wrapped && offset > 0 {
+			at = m.search.skipWrap(at)
 		}
 		if at == len(text) {
 			m.ranOut = true
@@ -39,9 +44,12 @@ func (m *matcher) follow(at, offset int) {
 	m.end = max(m.end, at)
 }
 
-func (m *matcher) skipWrap(at int) int {
-	text := m.search.text
-	if at == len(text) || text[at] != '\r' && text[at] != '\n' || !m.search.wrapsAt(at) {
+// tangled reports that a long pattern has too many readings to follow one by one.
+func (m *matcher) tangled() bool { return len(m.want) > 2*glance && m.forks > 8*len(m.want) }
+
+func (s *search) skipWrap(at int) int {
+	text := s.text
+	if at == len(text) || text[at] != '\r' && text[at] != '\n' || !s.wrapsAt(at) {
 		return at
 	}
 	for _, c := range []byte("\r\n") {
@@ -57,11 +65,11 @@ func (m *matcher) skipWrap(at int) int {
 // or four, so n of them take up any number from n to 4n but 4n-1.
 func (m *matcher) leap(at, offset int) bool {
 	const widest, margin = 4, 7
-	want := m.pattern.text[offset:]
+	want := m.want[offset:]
 	wanted := len(want) - len(strings.TrimLeft(want, `\`))
 	text := m.search.text[at:min(at+widest*wanted+margin+1, len(m.search.text))]
 	run := len(text) - len(bytes.TrimLeft(text, `\`))
-	if run <= margin {
+	if m.steps += wanted; run <= margin {
 		return false
 	}
 	if run-margin > widest*wanted {
@@ -103,7 +111,7 @@ func (m *matcher) fork(at, offset int) bool {
 	once := unescape(rest)
 	for _, u := range [...]unit{once, unescapeTwice(rest, once)} {
 		m.ranOut = m.ranOut || u.short
-		if u.begins(m.pattern.text[offset:]) {
+		if u.begins(m.want[offset:]) {
 			m.follow(at+int(u.size), offset+int(u.length))
 		}
 	}

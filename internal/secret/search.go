@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+	"unicode/utf8"
 )
 
 // A search does not look at every byte. If the head of a pattern, its first few
@@ -17,6 +18,9 @@ const (
 	longStride = 13
 	// wrapWidth is the shortest line of base64 that can have been wrapped.
 	wrapWidth = 60
+	// glance is how much of a pattern is matched wherever it may be. The rest waits until the
+	// hits before it are known, as a secret that repeats itself could start at each of its bytes.
+	glance = 24
 )
 
 // place is an offset in the head of a pattern.
@@ -74,8 +78,8 @@ func (s *sieve) nextGram(text []byte, at int) int {
 
 // hit is a stretch of the text to hide.
 type hit struct {
-	start, end int
-	ref        string
+	*pattern
+	start, end int // end is 0 while only a glance has matched
 }
 
 // search is one pass over one text.
@@ -88,6 +92,9 @@ type search struct {
 	hits    []hit
 	settled int // no further text can change what is found before this
 	tail    int // a pattern's head may be cut short from here on
+
+	wasted int                 // steps in matches that failed after the glance
+	starts map[*pattern][]bool // what possibleStarts gave
 }
 
 // run finds the hits, leftmost and longest first, without overlaps.
@@ -174,30 +181,77 @@ func (s *search) try(places []place, at int) {
 		if p.offset > 0 && bytes.HasPrefix(s.text[start:], []byte(`\\`)) {
 			continue // that is an escape, which is tried in its own turn
 		}
-		m := matcher{search: s, pattern: p.pattern}
-		m.follow(start, 0)
-		if m.end > 0 {
-			s.hits = append(s.hits, hit{start, m.end, p.ref})
-		}
-		if m.ranOut && s.more {
-			s.settled = min(s.settled, start)
+		want := p.glimpse()
+		if end, _ := s.match(p.pattern, want, start); end > 0 && len(want) == len(p.text) {
+			s.hits = append(s.hits, hit{p.pattern, start, end})
+		} else if end > 0 {
+			s.hits = append(s.hits, hit{pattern: p.pattern, start: start})
 		}
 	}
 }
 
-func (s *search) settle() {
-	slices.SortFunc(s.hits, func(a, b hit) int {
-		return cmp.Or(a.start-b.start, b.end-a.end, cmp.Compare(a.ref, b.ref))
-	})
-	kept, end := s.hits[:0], 0
-	for _, h := range s.hits {
-		if h.start >= end && h.start < s.settled {
-			kept, end = append(kept, h), h.end
+// glimpse is the part of a pattern that a glance takes in, up to a whole character.
+func (p *pattern) glimpse() string {
+	n := min(len(p.text), glance)
+	for n < min(len(p.text), glance+utf8.UTFMax) && !utf8.RuneStart(p.text[n]) {
+		n++
+	}
+	return p.text[:n]
+}
+
+// match gives the end of the longest match of want, which is a pattern or its start, or 0.
+func (s *search) match(p *pattern, want string, start int) (end, steps int) {
+	m := matcher{search: s, want: want, partial: len(want) < len(p.text), wrapped: p.base64}
+	if m.follow(start, 0); m.tangled() {
+		m.end, m.ranOut = s.sweep(p, start)
+	}
+	if m.ranOut && s.more {
+		s.settled = min(s.settled, start)
+	}
+	return m.end, m.steps
+}
+
+// finish gives the end of a hit of which a glance has matched, or 0.
+func (s *search) finish(h hit) int {
+	if s.wasted > len(s.text) {
+		if s.starts == nil {
+			s.starts = map[*pattern][]bool{}
+		}
+		if s.starts[h.pattern] == nil {
+			s.starts[h.pattern] = s.possibleStarts(h.pattern)
+		}
+		if !s.starts[h.pattern][h.start] {
+			return 0
 		}
 	}
-	if end > s.settled {
+	end, steps := s.match(h.pattern, h.text, h.start)
+	if end == 0 {
+		s.wasted += steps
+	}
+	return end
+}
+
+func (s *search) settle() {
+	slices.SortFunc(s.hits, func(a, b hit) int { return cmp.Or(a.start-b.start, cmp.Compare(a.ref, b.ref)) })
+	kept, last := s.hits[:0], hit{start: -1}
+	for _, h := range slices.Compact(s.hits) {
+		if h.start >= s.settled || last.start < h.start && h.start < last.end {
+			continue
+		}
+		if h.end == 0 {
+			h.end = s.finish(h)
+		}
+		switch {
+		case h.end <= last.end:
+		case h.start == last.start:
+			kept[len(kept)-1], last = h, h
+		default:
+			kept, last = append(kept, h), h
+		}
+	}
+	if last.end > s.settled {
 		// The last hit covers the earliest open match, but others may be open after it.
-		s.settled, kept = kept[len(kept)-1].start, kept[:len(kept)-1]
+		s.settled, kept = last.start, kept[:len(kept)-1]
 	}
 	s.hits = kept
 }
