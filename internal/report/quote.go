@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/remit/remit/internal/audit"
 	"github.com/remit/remit/internal/coding"
@@ -119,9 +118,9 @@ func excerpt(s, focus string, size, lead int) string {
 	}
 	start := 0
 	if at := strings.Index(s, focus); at > lead && at+len(focus) > size-lead {
-		start = characterStart(s, at-lead)
+		start = text.CharacterStart(s, at-lead)
 	}
-	end := characterStart(s, min(len(s), start+size))
+	end := text.CharacterStart(s, min(len(s), start+size))
 	part := s[start:end]
 	if start > 0 {
 		part = ellipsis + part
@@ -130,13 +129,6 @@ func excerpt(s, focus string, size, lead int) string {
 		part += ellipsis
 	}
 	return part
-}
-
-func characterStart(s string, i int) int {
-	for limit := max(0, i-utf8.UTFMax); i > limit && i < len(s) && !utf8.RuneStart(s[i]); {
-		i--
-	}
-	return i
 }
 
 func shortURL(url string) string { return excerpt(url, "", 200, 0) }

@@ -8,11 +8,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/remit/remit/internal/coding"
 	"github.com/remit/remit/internal/describe"
 	"github.com/remit/remit/internal/http1"
+	"github.com/remit/remit/internal/text"
 )
 
 const (
@@ -48,7 +48,7 @@ func newPane(title, download string, m *describe.Message, raw bool) pane {
 		p.Note = fmt.Sprintf("Binary data of type %s. Up to %s bytes are shown.", http.DetectContentType(body), number(maxDumped))
 		p.Body = hex.Dump([]byte(p.Body[:min(len(p.Body), maxDumped)]))
 	case len(p.Body) > maxShown:
-		p.Body, p.Note = startOf(p.Body, maxShown), fmt.Sprintf("The first %s bytes are shown. The download has them all.", number(maxShown))
+		p.Body, p.Note = p.Body[:text.CharacterStart(p.Body, maxShown)], fmt.Sprintf("The first %s bytes are shown. The download has them all.", number(maxShown))
 	case strings.HasPrefix(strings.ToLower(contentType), "application/x-www-form-urlencoded") && !json.Valid(body):
 		p.Body = formFields(p.Body)
 	case !raw:
@@ -85,12 +85,4 @@ func formFields(body string) string {
 		}
 	}
 	return strings.Join(fields, "\n")
-}
-
-// startOf cuts between characters.
-func startOf(s string, size int) string {
-	for limit := size - utf8.UTFMax; size > limit && !utf8.RuneStart(s[size]); {
-		size--
-	}
-	return s[:size]
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/remit/remit/internal/audit"
 	"github.com/remit/remit/internal/describe"
+	"github.com/remit/remit/internal/text"
 )
 
 const maxSubject = 400
@@ -108,8 +109,9 @@ func newEntryRow(e *audit.Entry) entryRow {
 func (c *call) entryRows(entries []*audit.Entry) []entryRow {
 	rows := make([]entryRow, len(entries))
 	for i, e := range entries {
-		if rows[i] = newEntryRow(c.reader.Entry(e)); len(rows[i].Subject) > maxSubject {
-			rows[i].Subject = startOf(rows[i].Subject, maxSubject) + "…"
+		rows[i] = newEntryRow(c.reader.Entry(e))
+		if subject := rows[i].Subject; len(subject) > maxSubject {
+			rows[i].Subject = subject[:text.CharacterStart(subject, maxSubject)] + "…"
 		}
 	}
 	return rows

@@ -203,12 +203,6 @@ func TestStoppingDoesNotWaitForAReader(t *testing.T) {
 	}
 }
 
-func TestTextIsCutBetweenCharacters(t *testing.T) {
-	if got := startOf("aé漢字", 5); got != "aé" {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestDeadEndsKeepTheSessionInView(t *testing.T) {
 	f := newFixture(t, remit.Config{}, nil)
 	if status, page := f.get("no/such/page"); status != 404 || !strings.Contains(page, `id="pause"`) {
