@@ -6,7 +6,6 @@
 package scope
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -32,12 +31,11 @@ type Scope struct {
 	allow, exclude index
 	ports          []uint16          // sorted; nil for all
 	targetPorts    map[Host][]uint16 // the hosts that Targets give only with ports
-	targetDomains  map[string]bool
 }
 
 // New checks the rules and builds their scope. Without rules it refuses everything.
 func New(o Options) (*Scope, error) {
-	s := &Scope{exclude: index{anyCase: true}, targetDomains: map[string]bool{}}
+	s := &Scope{exclude: index{anyCase: true}}
 	for _, port := range o.Ports {
 		if port < 1 || port > math.MaxUint16 {
 			return nil, fmt.Errorf("port %d is not from 1 to 65535", port)
@@ -86,10 +84,6 @@ func (s *Scope) addTargets(targets []string, replaced bool) error {
 			s.allow.add(r)
 		} else if h, ok := r.hosts.(Host); ok {
 			ports[h] = append(ports[h], r.port)
-		}
-		a := r.hosts.anchor()
-		if domain := cmp.Or(a.name, a.domain); domain != "" {
-			s.targetDomains[domain] = true
 		}
 	}
 	s.targetPorts = map[Host][]uint16{}
@@ -166,15 +160,4 @@ func isFolder(target string) bool {
 func sortedSet(ports []uint16) []uint16 {
 	slices.Sort(ports)
 	return slices.Compact(ports)
-}
-
-// UnderTargetDomain reports whether h is the name of a target, or below it. It
-// puts nothing in scope.
-func (s *Scope) UnderTargetDomain(h Host) bool {
-	for name := h.name; name != ""; name = parent(name) {
-		if s.targetDomains[name] {
-			return name == h.name || subdomains(name).checkWidth() == nil
-		}
-	}
-	return false
 }
