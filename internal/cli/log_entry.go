@@ -59,14 +59,15 @@ func entryJSON(e *audit.Entry) loggedEntry {
 	return shown
 }
 
-// printEntryLine has columns of fixed width, since it cannot wait for the last entry. It runs a million times, so it avoids fmt.
+// printEntryLine cannot wait for the last entry, so each column has room for its longest word.
+// It runs a million times, so it avoids fmt.
 func printEntryLine(c *console, e *audit.Entry) {
 	layout := time.DateTime
 	if c.terminal {
 		layout = "01-02 15:04:05"
 	}
 	cells := [...]span{faint.of(e.Time.Local().Format(layout)), cyan.of(e.ID), plain.of(string(e.Kind)), entryOutcome(e), plain.of(describe.Subject(e))}
-	widths := [len(cells)]int{1: 18, 2: len(audit.Connection), 3: len("NXDOMAIN")}
+	widths := [len(cells)]int{1: 18, 2: len(audit.Connection), 3: len("outside-window")}
 	line, used := make([]byte, 0, 256), 0
 	for i, cell := range cells {
 		shown := text.Line(cell.text)
