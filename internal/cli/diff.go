@@ -30,6 +30,9 @@ or a replay said so. Where only the titles are alike, the match is suggested, an
 			if err := cmp.Or(noOld, noNew); err != nil {
 				return err
 			}
+			if older.Created.After(newer.Created) {
+				a.warnf("%s began after %s: the older session usually comes first", older.Name, newer.Name)
+			}
 			for _, pair := range same {
 				oldID, newID, ok := strings.Cut(pair, "=")
 				if !ok {

@@ -100,9 +100,10 @@ func (a *app) replayStretch(ctx context.Context, r *replay.Replayer, stretch str
 			continue
 		}
 		a.out.printf("%s  %s  %s %s\n", outcomeSpan(step.Outcome), cyan.of(step.Recorded), step.Method, step.URL)
-		if more := step.Detail + step.Diff; more != "" {
-			a.out.block(more)
+		if step.Detail != "" {
+			a.out.printf("  %s\n", faint.of(step.Detail))
 		}
+		a.out.block(step.Diff)
 	}
 	if len(steps) == 0 {
 		a.msg.printf("No request was sent in that stretch of the log.\n")

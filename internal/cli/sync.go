@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +36,7 @@ the store cannot be reached or an object in it is damaged. Whatever is sound is 
 				return teamError(team.Watch(ctx, s, options, a.watcher(s)))
 			}
 			report, err := team.Sync(ctx, s, options)
-			a.printArrivals(report)
+			a.printArrivals(s, report)
 			a.warnOfSync(report)
 			if err != nil {
 				return teamError(err)
@@ -56,7 +57,7 @@ the store cannot be reached or an object in it is damaged. Whatever is sound is 
 func (a *app) watcher(s *remit.Session) func(team.Report, error) {
 	told := "nothing yet"
 	return func(report team.Report, err error) {
-		a.printArrivals(report)
+		a.printArrivals(s, report)
 		trouble := fmt.Sprint(report.Problems, report.Remarks, err != nil)
 		if a.json && err == nil && (trouble != told || report.Sent+report.Received > 0) {
 			_ = a.out.jsonLines().Encode(withLists(report)) // the console remembers a failure
@@ -74,13 +75,18 @@ func (a *app) watcher(s *remit.Session) func(team.Report, error) {
 	}
 }
 
-func (a *app) printArrivals(r team.Report) {
+func (a *app) printArrivals(s *remit.Session, r team.Report) {
 	tell := func(n int, format string, args ...any) {
 		if n > 0 {
 			a.say().printf(format+"\n", args...)
 		}
 	}
 	tell(len(r.Rules), "An operator changed %s.", strings.Join(r.Rules, ", "))
+	if slices.Contains(r.Rules, "status") {
+		if now, err := s.Reload(); err == nil { // the next command tells of a failure
+			a.say().printf("%s is %s.\n", bold.of(now.Name), statusSpan(now.Status))
+		}
+	}
 	tell(len(r.Added), "%s added.", count(len(r.Added), "finding"))
 	tell(len(r.Edited), "%s edited.", count(len(r.Edited), "finding"))
 	tell(len(r.Removed), "%s removed.", count(len(r.Removed), "finding"))

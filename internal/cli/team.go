@@ -187,7 +187,7 @@ func (a *app) changingTeam(change func(context.Context, *remit.Session, []string
 		ctx, stop := interruptible()
 		defer stop()
 		report, err := change(ctx, s, args)
-		a.printArrivals(report)
+		a.printArrivals(s, report)
 		a.warnOfSync(report)
 		if err != nil {
 			return teamError(err)

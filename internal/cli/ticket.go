@@ -67,7 +67,7 @@ func (a *app) ticket(s *remit.Session, tracker *ticket.Tracker, o ticketOptions,
 		}
 	}
 	for _, name := range findings {
-		f, err := s.Finding(name)
+		f, err := findFinding(s, name)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package compare
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -112,7 +113,10 @@ func Counterparts(older, newer *remit.Session) (map[string]string, error) {
 func Confirm(older, newer *remit.Session, oldID, newID string) (remit.Finding, error) {
 	old, err := older.Finding(oldID)
 	if err != nil {
-		return remit.Finding{}, err
+		return remit.Finding{}, fmt.Errorf("in the older session, %w", err)
+	}
+	if _, err := newer.Finding(newID); err != nil {
+		return remit.Finding{}, fmt.Errorf("in the newer session, %w", err)
 	}
 	return newer.EditFinding(newID, func(f *remit.Finding) error {
 		if !slices.Contains(f.SameAs, old.Alias()) {

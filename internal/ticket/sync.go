@@ -1,6 +1,7 @@
 package ticket
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,6 +116,9 @@ func (t *Tracker) Sync(ctx context.Context, s *remit.Session, o Options) error {
 		}
 		result, err := r.finding(ctx, f)
 		result.Finding, result.Title = f.ID, f.Title
+		if f.Status == remit.FindingFalsePositive { // it has no title to go by
+			result.Reason = cmp.Or(result.Reason, string(f.Status))
+		}
 		if hasStatus(err, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity) {
 			result.Action, result.Reason = Failed, err.Error()
 		} else if err != nil {
