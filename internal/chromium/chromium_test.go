@@ -16,7 +16,7 @@ func TestFind(t *testing.T) {
 	}
 	dir := t.TempDir()
 	t.Setenv("PATH", dir)
-	t.Setenv(Variable, "")
+	t.Setenv(browserVariable, "")
 	if _, err := Find(); !errors.Is(err, ErrNotFound) {
 		t.Errorf("with no browser: %v", err)
 	}
@@ -26,13 +26,13 @@ func TestFind(t *testing.T) {
 		}
 	}
 	for chosen, want := range map[string]string{"": "brave", "own-build": "own-build"} {
-		t.Setenv(Variable, chosen)
+		t.Setenv(browserVariable, chosen)
 		if path, err := Find(); path != filepath.Join(dir, want) {
-			t.Errorf("%s=%s gives %q, %v", Variable, chosen, path, err)
+			t.Errorf("%s=%s gives %q, %v", browserVariable, chosen, path, err)
 		}
 	}
-	t.Setenv(Variable, "gone")
-	if _, err := Find(); err == nil || !strings.Contains(err.Error(), Variable) {
+	t.Setenv(browserVariable, "gone")
+	if _, err := Find(); err == nil || !strings.Contains(err.Error(), browserVariable) {
 		t.Errorf("a missing choice must not fall back on another browser: %v", err)
 	}
 }

@@ -11,18 +11,18 @@ import (
 	"runtime"
 )
 
-// Variable names the browser to use, in place of a search.
-const Variable = "REMIT_BROWSER"
+// browserVariable names the browser to use, in place of a search.
+const browserVariable = "REMIT_BROWSER"
 
 // ErrNotFound means that no browser is installed where they usually are.
-var ErrNotFound = errors.New("found no Chromium, Chrome, Edge or Brave: install one, or set " + Variable + " to its program")
+var ErrNotFound = errors.New("found no Chromium, Chrome, Edge or Brave: install one, or set " + browserVariable + " to its program")
 
 // Find gives the path of the browser that $REMIT_BROWSER names, or else of one that is installed.
 func Find() (string, error) {
-	if chosen := os.Getenv(Variable); chosen != "" {
+	if chosen := os.Getenv(browserVariable); chosen != "" {
 		path, err := exec.LookPath(chosen)
 		if err != nil {
-			return "", fmt.Errorf("%s must name a browser's program: %w", Variable, err)
+			return "", fmt.Errorf("%s must name a browser's program: %w", browserVariable, err)
 		}
 		return path, nil
 	}

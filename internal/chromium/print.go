@@ -52,5 +52,5 @@ func Print(ctx context.Context, html []byte) ([]byte, error) {
 	}
 	said = bytes.TrimSpace(said)
 	return nil, fmt.Errorf("%s printed no PDF (%w, and its last words were %.300q): set %s to another browser, or write HTML and print that",
-		browser, cmp.Or(err, errors.New("it ended")), said[bytes.LastIndexByte(said, '\n')+1:], Variable)
+		browser, cmp.Or(err, errors.New("it ended")), said[bytes.LastIndexByte(said, '\n')+1:], browserVariable)
 }

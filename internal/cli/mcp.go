@@ -2,26 +2,24 @@ package cli
 
 import (
 	"errors"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/remit/remit/internal/buildinfo"
+	"github.com/remit/remit/internal/confine"
+	"github.com/remit/remit/internal/desk"
 	"github.com/remit/remit/internal/loopback"
 	"github.com/remit/remit/internal/mcp"
-	"github.com/remit/remit/internal/runner"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	options := mcp.Options{Warn: func(err error) { a.warnf("%v", err) }}
-	var address string
+	var actor, address string
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the session to AI agents, over MCP",
 		Long: `Serve the session to an MCP client on standard input and output. Its agent can send
 requests, run confined commands and record findings, and cannot change the rules.
+Inside 'remit run' it serves that run's session.
 
 With --listen it serves any number of clients over Streamable HTTP, until it is
 interrupted. When it is ready it prints one line of JSON: the URL, and the bearer
@@ -30,20 +28,20 @@ token, which stays the same for a session.`,
   remit mcp --listen 127.0.0.1:7337`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if os.Getenv(runner.ConfinedVariable) != "" {
-				return errors.New("`remit mcp` cannot serve from inside `remit run`. Start the client outside it, with its own shell and fetch tools off. " +
-					"In here, use those tools, with `remit note` and `remit finding add`")
+			switch inside, listens := confine.Inside(), cmd.Flags().Changed("listen"); {
+			case inside && listens:
+				return usagef("inside `remit run`, `remit mcp` serves on standard input and output: leave out --listen, and have the client start it")
+			case inside:
+				return desk.At(confine.Desk).Relay(desk.Agent{Session: a.sessionFlag, Actor: actor}, a.streams.In, a.streams.Out)
 			}
 			s, err := a.session()
 			if err != nil {
 				return err
 			}
-			// SIGPIPE means that the client has gone, and its commands must still be ended.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			surviveClosedPipes()
+			ctx, stop := untilInterrupted()
 			defer stop()
-			options.Version = buildinfo.Version()
-			server := mcp.New(s, options)
+			server := mcp.New(s, a.mcpOptions(actor))
 			if !cmd.Flags().Changed("listen") {
 				return server.ServeStreams(ctx, a.streams.In, a.streams.Out)
 			}
@@ -54,7 +52,11 @@ token, which stays the same for a session.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&options.Actor, "actor", "", "the agent's `NAME` in the record (default: its client's)")
+	cmd.Flags().StringVar(&actor, "actor", "", "the agent's `NAME` in the record (default: its client's)")
 	cmd.Flags().StringVar(&address, "listen", "", "serve HTTP on this loopback `ADDRESS` and port; :0 takes a free one")
 	return cmd
+}
+
+func (a *app) mcpOptions(actor string) mcp.Options {
+	return mcp.Options{Actor: actor, Version: buildinfo.Version(), Warn: func(err error) { a.warnf("%v", err) }}
 }

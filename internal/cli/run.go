@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -66,16 +65,18 @@ func (a *app) run(cmd *cobra.Command, options guard.Options, job runner.Job) (in
 		}
 	}
 	defer signal.Stop(signals)
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe ends the tool, and remit then signs its log
+	surviveClosedPipes() // a closed pipe ends the tool, and remit then signs its log
 	g, err := a.startGuard(s, options)
 	if err != nil {
 		return 0, err
 	}
 	job.Stdin, job.Stdout, job.Stderr, job.Signals = a.streams.In, a.streams.Out, a.streams.Err, signals
-	job.ExtraFiles = runner.Inherited()
+	sum := &runTotals{Totals: guard.Totals{Refused: map[string]int{}}}
+	job.ExtraFiles, job.MCP = runner.Inherited(), a.attendant(s, sum)
 	result, err := runner.Run(cmd.Context(), s, g, job)
 	if err = errors.Join(err, g.Close()); err == nil {
-		a.printTotals(g.Totals())
+		sum.add(g.Totals())
+		a.printTotals(sum.Totals)
 	}
 	return result.ExitCode, err
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/remit/remit/internal/fspath"
 )
 
 // A mountEntry shows the folder root of a file system at point.
@@ -25,8 +27,8 @@ func (s *setup) hideAliases(table []mountEntry) {
 		s.Hidden = append(s.Hidden, aliases(table, path)...)
 	}
 	if s.Stranger && filepath.IsAbs(s.Home) && s.Home != "/" {
-		for _, alias := range aliases(table, resolve(s.Home)) {
-			if !within(alias, s.Dir) {
+		for _, alias := range aliases(table, fspath.Resolve(s.Home)) {
+			if !fspath.Within(alias, s.Dir) {
 				s.Hidden = append(s.Hidden, alias)
 			}
 		}
@@ -37,7 +39,7 @@ func (s *setup) hideAliases(table []mountEntry) {
 func aliases(table []mountEntry, path string) (found []string) {
 	var own mountEntry
 	for _, entry := range table {
-		if within(entry.point, path) && len(entry.point) >= len(own.point) {
+		if fspath.Within(entry.point, path) && len(entry.point) >= len(own.point) {
 			own = entry
 		}
 	}
@@ -45,9 +47,9 @@ func aliases(table []mountEntry, path string) (found []string) {
 	onDevice := rebase(path, own.point, own.root)
 	for _, other := range table {
 		alias, original := other.point, rebase(other.root, onDevice, path)
-		if within(other.root, onDevice) {
+		if fspath.Within(other.root, onDevice) {
 			alias, original = rebase(onDevice, other.root, other.point), path
-		} else if !within(onDevice, other.root) {
+		} else if !fspath.Within(onDevice, other.root) {
 			continue
 		}
 		if other.device == own.device && alias != original && sameFile(alias, original) {

@@ -49,7 +49,7 @@ func Start(cmd *exec.Cmd, spec Spec) (_ *Box, err error) {
 	if s.Files, err = descriptors(cmd); err != nil {
 		return nil, err
 	}
-	for _, path := range slices.Concat([]string{spec.Dir}, spec.Readable, spec.Sockets) {
+	for _, path := range slices.Concat([]string{spec.Dir}, spec.Readable, spec.Lent, spec.Sockets) {
 		if _, err := os.Stat(path); err != nil { // which is no fault of the machine's
 			return nil, err
 		}

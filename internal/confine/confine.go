@@ -5,6 +5,8 @@
 // Importing the package is what makes an executable able to play that part.
 package confine
 
+import "os"
+
 // Spec is what a confined program may see. All else is visible and read-only,
 // but for devices, /run, other processes and their sockets.
 type Spec struct {
@@ -19,6 +21,9 @@ type Spec struct {
 	Hidden []string
 	// Readable are shown read-only, even in a hidden folder or to a stranger, and cannot be moved either.
 	Readable []string
+	// Lent are like Readable, but an earlier program may have chosen where they lead.
+	// So they uncover nothing that is hidden, and none of the machine's devices, processes or /run.
+	Lent []string
 	// Masked are files and folders that look empty, even in a readable folder.
 	Masked []string
 	// Sockets are other programs' sockets that may be connected to.
@@ -27,6 +32,12 @@ type Spec struct {
 
 // Desk is the socket, inside, that leads to the Box's Desk listener.
 const Desk = "/run/remit/desk"
+
+// Inside reports whether this process is confined, whatever has become of its environment.
+func Inside() bool {
+	info, err := os.Stat(Desk)
+	return err == nil && info.Mode().Type() == os.ModeSocket
+}
 
 // Unavailable is the error of a machine that does not offer confinement.
 type Unavailable struct {

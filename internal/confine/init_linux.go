@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/remit/remit/internal/fspath"
 	"github.com/remit/remit/internal/netns"
 )
 
@@ -44,7 +45,7 @@ func runInit(channelFD string, args []string) int {
 	if err != nil {
 		return notRun
 	}
-	m.Setup.Dir = resolve(m.Setup.Dir)
+	m.Setup.Dir = fspath.Resolve(m.Setup.Dir)
 	files, err := m.Setup.build()
 	if err != nil {
 		_ = c.send(message{Error: err.Error(), Started: errors.Is(err, errPlanted)})

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/remit/remit/internal/durable"
+	"github.com/remit/remit/internal/fspath"
 )
 
 // claimScratch gives an empty folder that no other run is using. One that a killed run left is used again.
@@ -48,7 +49,7 @@ type layer struct {
 // takeLayers gives the home and the temporary folders.
 func (s *setup) takeLayers(m *mounter) (views []view) {
 	for _, each := range [][2]string{{"tmp", "/tmp"}, {"var-tmp", "/var/tmp"}, {"home", s.Home}} {
-		name, lower := each[0], resolve(each[1])
+		name, lower := each[0], fspath.Resolve(each[1])
 		l := layer{lower, filepath.Join(s.Layers, name), filepath.Join(s.Layers, name+"-new"), filepath.Join(s.Scratch, name)}
 		if !filepath.IsAbs(lower) || !isDir(lower) || lower == "/" {
 			continue

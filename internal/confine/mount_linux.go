@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/remit/remit/internal/fspath"
 )
 
 var errPlanted = errors.New("a tool has left a link on the way there, among the files that `remit show` names: delete it")
@@ -29,9 +31,22 @@ type view struct {
 	path string // where it was taken from
 }
 
+const wholeTree = unix.OPEN_TREE_CLONE | unix.OPEN_TREE_CLOEXEC | unix.AT_RECURSIVE
+
 // take holds path as it is now, whatever covers it later. A link is taken itself.
 func (m *mounter) take(path string) view {
-	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_SYMLINK_NOFOLLOW)
+	fd, err := unix.OpenTree(unix.AT_FDCWD, path, wholeTree|unix.AT_SYMLINK_NOFOLLOW)
+	m.check("share", path, err)
+	return view{fd, path}
+}
+
+// takeDirect follows no link at all, since a running program may have put one on the way since the path was checked.
+func (m *mounter) takeDirect(path string) view {
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err == nil {
+		defer unix.Close(fd)
+		fd, err = unix.OpenTree(fd, "", wholeTree|unix.AT_EMPTY_PATH)
+	}
 	m.check("share", path, err)
 	return view{fd, path}
 }
@@ -60,7 +75,7 @@ func (m *mounter) place(v view, at string) {
 // putBack places views where they were, by paths that had no link in them.
 func (m *mounter) putBack(views ...view) {
 	for _, v := range views {
-		if parent := filepath.Dir(v.path); m.check("make", parent, os.MkdirAll(parent, 0o700)) && resolve(parent) != parent {
+		if parent := filepath.Dir(v.path); m.check("make", parent, os.MkdirAll(parent, 0o700)) && fspath.Resolve(parent) != parent {
 			m.check("share", v.path, errPlanted)
 		}
 		m.place(v, v.path)

@@ -5,15 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/remit/remit/internal/fspath"
 )
 
-// within reports whether path is dir, or lies below it.
-func within(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
 func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return fspath.Within(dir, path) })
 }
 
 // outermost leaves out the folders that lie in another.
@@ -37,14 +34,14 @@ func stepsWithin(dir string, paths []string) (steps []string) {
 		for name := range strings.SplitSeq(path, "/") {
 			step := filepath.Join(at, name)
 			if _, err := os.Lstat(step); err == nil && !seen[step] {
-				if seen[step] = true; step != dir && within(dir, step) {
+				if seen[step] = true; step != dir && fspath.Within(dir, step) {
 					steps = append(steps, step)
 				}
 				if target, err := os.Readlink(step); err == nil {
 					walk(at, target)
 				}
 			}
-			at = resolve(step)
+			at = fspath.Resolve(step)
 		}
 	}
 	for _, path := range paths {
@@ -59,17 +56,9 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// resolve follows links, in a path that exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 func resolveAll(paths []string) (resolved []string) {
 	for _, path := range paths {
-		resolved = append(resolved, resolve(path))
+		resolved = append(resolved, fspath.Resolve(path))
 	}
 	return resolved
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/remit/remit/internal/fspath"
 	"github.com/remit/remit/internal/netns"
 )
 
@@ -31,16 +32,21 @@ func (s *setup) mountAll() error {
 	devices, open := takeDevices(m), s.takeLayers(m)
 	var excepted []view
 	for _, path := range readable {
-		if v := m.readOnly(m.take(resolve(path))); withinAny(hidden, v.path) {
+		if v := m.readOnly(m.take(fspath.Resolve(path))); withinAny(hidden, v.path) {
 			excepted = append(excepted, view{v.fd, path})
 		} else {
 			open = append(open, v)
 		}
 	}
+	for _, path := range resolveAll(s.Lent) {
+		if mayLend(path, hidden) {
+			open = append(open, m.readOnly(m.takeDirect(path)))
+		}
+	}
 	var pinned []string
 	if s.mayWrite(s.Dir, hidden) {
 		open = append(open, m.take(s.Dir))
-		pinned = stepsWithin(s.Dir, slices.Concat(s.Hidden, readable))
+		pinned = stepsWithin(s.Dir, slices.Concat(s.Hidden, s.Lent, readable))
 	}
 	slices.SortStableFunc(open, func(a, b view) int { return strings.Compare(a.path, b.path) }) // outermost first
 
@@ -58,8 +64,13 @@ func (s *setup) mountAll() error {
 
 func (s *setup) mayWrite(dir string, hidden []string) bool {
 	closed := append([]string{"/proc", "/sys", "/dev"}, hidden...)
-	return dir != "/" && dir != "/run" && !within(dir, resolve(s.Home)) &&
-		(within("/dev/shm", dir) || !withinAny(closed, dir))
+	return dir != "/" && dir != "/run" && !fspath.Within(dir, fspath.Resolve(s.Home)) &&
+		(fspath.Within("/dev/shm", dir) || !withinAny(closed, dir))
+}
+
+func mayLend(path string, hidden []string) bool {
+	const removableDisks = "/run/media"
+	return path != "/" && !withinAny(hidden, path) && (fspath.Within(removableDisks, path) || !withinAny([]string{"/proc", "/dev", "/run"}, path))
 }
 
 // protectInputs moves files that are open for reading to a read-only mount. The program could otherwise open /dev/stdin for writing.

@@ -1,8 +1,9 @@
-// Package desk takes findings and notes from a confined tool, which cannot write to its session.
+// Package desk takes findings, notes and MCP clients from a confined tool, which cannot write to its session.
 package desk
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,17 +16,19 @@ import (
 	"github.com/remit/remit"
 )
 
-// Recorder is all that a confined tool may do to a session.
+// Recorder is what any confined program may do to a session.
 type Recorder interface {
 	AddFinding(remit.Finding, ...remit.File) (remit.Finding, error)
 	AddNote(string, remit.Category) (remit.Note, error)
 }
 
 // A form goes in with a finding or a note, and comes back with it as stored.
+// After one with an agent has been answered, the connection carries MCP.
 type form struct {
 	Finding *remit.Finding
 	Files   []file
 	Note    remit.Note
+	Agent   *Agent
 
 	Error   string
 	Invalid bool
@@ -42,28 +45,54 @@ const (
 	timeout = time.Minute
 )
 
-// Serve takes forms, one at a time, until the listener closes. Wait returns once the last is stored.
-func Serve(listener net.Listener, session *remit.Session) (wait func()) {
-	var serving sync.WaitGroup
-	serving.Go(func() {
+type desk struct {
+	session *remit.Session
+	attend  Attendant
+	serving sync.WaitGroup
+}
+
+// Serve takes forms, one at a time, until the listener closes. Without attend it turns MCP
+// clients away. Wait returns once the last form is stored and the last client has left.
+func Serve(listener net.Listener, session *remit.Session, attend Attendant) (wait func()) {
+	d := &desk{session: session, attend: attend}
+	d.serving.Go(func() {
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			_ = conn.SetDeadline(time.Now().Add(timeout))
-			answer, err := take(conn, session)
+			answer, err := d.take(conn)
 			if err != nil {
 				answer = form{Error: err.Error(), Invalid: errors.Is(err, remit.ErrInvalid)}
 			}
-			_ = json.NewEncoder(conn).Encode(answer) // the tool reports an answer that does not come
-			_ = conn.Close()
+			send(conn, answer)
+			if answer.Agent != nil {
+				d.serving.Go(func() { d.serveAgent(ctx, conn, *answer.Agent) })
+			} else {
+				_ = conn.Close()
+			}
 		}
 	})
-	return serving.Wait
+	return d.serving.Wait
 }
 
-func take(conn io.Reader, session *remit.Session) (answer form, err error) {
+// send ends with the form's last byte, so that none is left over for MCP. The tool reports an answer that does not come.
+func send(conn io.Writer, f form) {
+	data, _ := json.Marshal(f)
+	_, _ = conn.Write(data)
+}
+
+func (d *desk) take(conn io.Reader) (answer form, err error) {
 	var f form
 	if err := json.NewDecoder(io.LimitReader(conn, maxForm)).Decode(&f); err != nil {
 		return answer, fmt.Errorf("it was cut short, or is over %d MiB: %w", maxForm>>20, err)
 	}
+	if f.Agent != nil {
+		return form{Agent: f.Agent}, d.admit(*f.Agent)
+	}
+	return store(f, d.session)
+}
+
+func store(f form, session *remit.Session) (answer form, err error) {
 	if f.Finding == nil {
 		answer.Note, err = session.AddNote(f.Note.Note, f.Note.Category)
 		return answer, err
@@ -84,50 +113,3 @@ func take(conn io.Reader, session *remit.Session) (answer form, err error) {
 	stored, err := session.AddFinding(*f.Finding, files...)
 	return form{Finding: &stored}, err
 }
-
-// At is the Recorder behind the socket at this path.
-type At string
-
-// AddFinding reads the files here, so that it reaches only what the tool can read.
-func (at At) AddFinding(finding remit.Finding, files ...remit.File) (remit.Finding, error) {
-	f := form{Finding: &finding}
-	for _, each := range files {
-		content, err := io.ReadAll(io.LimitReader(each.Content, maxForm))
-		if err != nil {
-			return finding, err
-		}
-		f.Files = append(f.Files, file{each.Name, content, each.Poc})
-	}
-	answer, err := at.submit(f)
-	if err != nil {
-		return finding, err
-	}
-	return *answer.Finding, nil
-}
-
-// AddNote writes a note.
-func (at At) AddNote(note string, category remit.Category) (remit.Note, error) {
-	answer, err := at.submit(form{Note: remit.Note{Note: note, Category: category}})
-	return answer.Note, err
-}
-
-func (at At) submit(f form) (answer form, err error) {
-	conn, err := net.Dial("unix", string(at)) //nolint:forbidigo // a socket on this machine
-	if err != nil {
-		return answer, fmt.Errorf("reach the remit that runs this tool: %w", err)
-	}
-	defer conn.Close()
-	_ = json.NewEncoder(conn).Encode(f) // the answer says why it was not taken
-	if err := json.NewDecoder(conn).Decode(&answer); err != nil || answer.Error == "" {
-		return answer, err
-	}
-	return answer, refused{answer.Error, answer.Invalid}
-}
-
-type refused struct {
-	why     string
-	invalid bool
-}
-
-func (r refused) Error() string        { return r.why }
-func (r refused) Is(target error) bool { return r.invalid && target == remit.ErrInvalid }

@@ -22,7 +22,7 @@ func TestAToolCannotClaimARetestOrATicket(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer Serve(listener, session)()
+	defer Serve(listener, session, nil)()
 	defer listener.Close()
 
 	stored, err := At(socket).AddFinding(remit.Finding{

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/remit/remit"
+	"github.com/remit/remit/guard"
 	"github.com/remit/remit/internal/secret"
 )
 
@@ -118,11 +119,13 @@ func (a *agent) release() {
 }
 
 // close stops the agent's work, and then frees its claim and its seat.
-func (a *agent) close() (err error) {
+func (a *agent) close(count func(guard.Totals)) (err error) {
 	a.dismiss()
 	a.calls.Wait()
 	for _, r := range a.roles {
-		err = errors.Join(err, r.guard.Close())
+		if err = errors.Join(err, r.guard.Close()); count != nil {
+			count(r.guard.Totals())
+		}
 	}
 	a.release()
 	if a.seat != nil {

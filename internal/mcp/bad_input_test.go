@@ -218,10 +218,3 @@ func TestABlankArgumentErasesNothing(t *testing.T) {
 	c.call("update_finding", object{"id": id, "evidence": " \n", "impact": "", "remediation": "The cure"})
 	e.wantIn(c.call("list_findings", object{"id": id}), "The proof", "The harm", "The cure")
 }
-
-func TestAConfinedClientIsToldWhatToUse(t *testing.T) {
-	e := begin(t, object{})
-	e.wantIn(e.Must("remit", "run", "--", "sh", "-c", "! remit mcp 2>&1"), "inside `remit run`", "remit finding add")
-	e.Must("remit", "run", "--", "remit", "finding", "add", "--title", "From inside", "--severity", "low")
-	e.wantIn(e.connect().call("list_findings", nil), "From inside")
-}

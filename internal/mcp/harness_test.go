@@ -135,7 +135,10 @@ type client struct {
 }
 
 func (e engagement) connect(args ...string) client {
-	server := e.Command(append([]string{"remit", "mcp"}, args...)...)
+	return e.connectTo(e.Command(append([]string{"remit", "mcp"}, args...)...))
+}
+
+func (e engagement) connectTo(server *exec.Cmd) client {
 	in, err := server.StdinPipe()
 	e.Check(err)
 	out, err := server.StdoutPipe()

@@ -16,6 +16,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/remit/remit"
+	"github.com/remit/remit/guard"
 )
 
 const instructions = "You are working in an authorized security test. Call get_briefing first, and again whenever you lose context. " +
@@ -28,6 +29,10 @@ type Options struct {
 	Version string
 	// Warn is told of failures that no call is left to report.
 	Warn func(error)
+	// ConfinedClient keeps the tools from touching any process outside a confinement.
+	ConfinedClient bool
+	// Count is given the totals of each guard, when it closes.
+	Count func(guard.Totals)
 }
 
 // Server gives each connection an agent in one session.
@@ -109,7 +114,7 @@ func (s *Server) dismiss(connection string) {
 	if a == nil {
 		return
 	}
-	if err := a.close(); err != nil && s.options.Warn != nil {
+	if err := a.close(s.options.Count); err != nil && s.options.Warn != nil {
 		s.options.Warn(err)
 	}
 }

@@ -53,10 +53,7 @@ func (c call) runConfined(ctx context.Context, in trafficArgs, stdout, stderr io
 	}
 	defer cancel()
 	home, _ := os.UserHomeDir() // some accounts have none
-	job := runner.Job{
-		Args: args, Dir: cmp.Or(home, "/"), Stdout: stdout, Stderr: stderr,
-		Agent: true, Masked: []string{c.session.LogsPath}, // the log holds cookies
-	}
+	job := runner.Job{Args: args, Dir: cmp.Or(home, "/"), Stdout: stdout, Stderr: stderr, Agent: true}
 	if _, err := os.Stat(c.session.Config.CodebasePath); err == nil {
 		job.Readable = []string{c.session.Config.CodebasePath}
 	}

@@ -15,7 +15,7 @@ func addNotebookTools(s *Server) {
 	if !s.session.Config.ExfilMode {
 		return
 	}
-	k := notebook.NewKeeper(s.session, pwn.In(""))
+	k := notebook.NewKeeper(s.session, pwn.Options{ConfinedPlayer: s.options.ConfinedClient, Count: s.options.Count}.Start)
 	s.closers = append(s.closers, k.Close)
 	addTool(s, "new_session", reaches, "Open the CTF notebook. Saved blocks come back; a second call starts empty.",
 		func(c call, ctx context.Context, in challengeArgs) (shownNotebook, error) {

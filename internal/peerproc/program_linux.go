@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/remit/remit/internal/fspath"
 )
 
 // program recognises the processes that run one file.
@@ -22,9 +24,7 @@ func identify(binary string) program {
 	if abs, err := filepath.Abs(binary); err == nil {
 		p.path = abs
 	}
-	if target, err := filepath.EvalSymlinks(p.path); err == nil {
-		p.path = target
-	}
+	p.path = fspath.Resolve(p.path)
 	if p.file, _ = os.Stat(p.path); p.file == nil || !p.file.Mode().IsRegular() {
 		return p
 	}

@@ -50,7 +50,7 @@ func startBox(ctx context.Context, session *remit.Session, g *guard.Guard, dir, 
 	job := runner.Job{
 		Args: append([]string{"/bin/sh", "-c", pickPython, "notebook"}, candidates...), Dir: cmp.Or(dir, home, "/"),
 		Stdin: strings.NewReader(worker), Stdout: complaint, Stderr: complaint, ExtraFiles: []*os.File{theirs},
-		Agent: true, Readable: append(folder.installations(candidates, home), folder.challengeFiles(binary)...), Masked: []string{session.LogsPath},
+		Agent: true, Readable: append(folder.installations(candidates, home), folder.challengeFiles(binary)...),
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	b := &box{channel: c, stop: stop, ended: make(chan struct{})}

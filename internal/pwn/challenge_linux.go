@@ -114,6 +114,10 @@ func (e *engine) dial(ctx context.Context, w *wire) (pid int, err error) {
 		e.challenge = outOfReach{errors.New("challenge.remote is set, so the process is on another machine")}
 		return 0, nil
 	}
+	if e.ConfinedPlayer {
+		e.challenge = outOfReach{errors.New("you are under `remit run` and the process is outside it, so have remit start the challenge from challenge.binary")}
+		return 0, nil
+	}
 	if !e.line.Local.IsValid() {
 		return 0, errors.New("the challenge's process cannot be found through an upstream proxy: set challenge.remote")
 	}

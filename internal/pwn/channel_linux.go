@@ -69,6 +69,11 @@ func memoryFile() (*os.File, error) {
 	return os.NewFile(uintptr(fd), "block"), nil
 }
 
+func fill(file *os.File, text string) error {
+	_, err := file.WriteAt([]byte(text), 0)
+	return errors.Join(err, file.Truncate(int64(len(text))))
+}
+
 func (c *channel) send(r request, files ...*os.File) error {
 	data, _ := json.Marshal(r)
 	var fds []int

@@ -124,11 +124,6 @@ func (d *debugger) fitBrake(ctx context.Context) error {
 	return d.do(ctx, "source "+scriptPath, io.Discard)
 }
 
-func fill(file *os.File, text string) error {
-	_, err := file.WriteAt([]byte(text), 0)
-	return errors.Join(err, file.Truncate(int64(len(text))))
-}
-
 // do runs a command to its end, or interrupts it once ctx ends.
 func (d *debugger) do(ctx context.Context, command string, output io.Writer) error {
 	if d.lost {

@@ -252,5 +252,8 @@ func (e *engine) Close() error {
 	e.CloseConnection()
 	err := e.KillChallenge(ctx)
 	e.closeBox()
-	return errors.Join(err, e.g.Close())
+	if err = errors.Join(err, e.g.Close()); e.Count != nil {
+		e.Count(e.g.Totals())
+	}
+	return err
 }

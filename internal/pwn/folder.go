@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/remit/remit/internal/fspath"
 )
 
 // A Folder is the real path of where blocks can write, or empty if that is nowhere. Outside
@@ -14,10 +16,10 @@ type Folder string
 
 // Writable gives the folder of blocks that work in dir. One that holds the home is closed to them.
 func Writable(dir string) Folder {
-	if home, err := os.UserHomeDir(); dir == "" || err == nil && within(resolved(dir), resolved(home)) {
+	if home, err := os.UserHomeDir(); dir == "" || err == nil && fspath.Within(fspath.Resolve(dir), fspath.Resolve(home)) {
 		return ""
 	}
-	return Folder(resolved(dir))
+	return Folder(fspath.Resolve(dir))
 }
 
 // enter follows an absolute path until it is in the folder, and gives the part that is left.
@@ -48,7 +50,7 @@ func (f Folder) steers(path string) bool {
 
 // follow resolves a path, unless that takes a link out of the folder.
 func (f Folder) follow(path string) (_ string, ok bool) {
-	if target := resolved(path); !f.steers(path) || within(string(f), target) {
+	if target := fspath.Resolve(path); !f.steers(path) || fspath.Within(string(f), target) {
 		return target, true
 	}
 	return path, false
@@ -77,22 +79,10 @@ func (f Folder) Open(name string) (*os.File, error) {
 		return os.Open(name)
 	}
 	file, err := os.OpenInRoot(string(f), rest)
-	if err != nil && resolved(path) != filepath.Join(string(f), rest) && exists(path) {
-		return nil, fmt.Errorf("%s is behind a link that a block could have made: if %s is yours, give that path", name, resolved(path))
+	if err != nil && fspath.Resolve(path) != filepath.Join(string(f), rest) && exists(path) {
+		return nil, fmt.Errorf("%s is behind a link that a block could have made: if %s is yours, give that path", name, fspath.Resolve(path))
 	}
 	return file, err
-}
-
-func within(dir, path string) bool {
-	rest, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rest)
-}
-
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }
 
 func exists(path string) bool {

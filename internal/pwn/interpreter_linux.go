@@ -59,7 +59,7 @@ func (i *interpreter) execute(ctx context.Context, source string) (answer, error
 		return answer{}, err
 	}
 	defer file.Close()
-	if _, err := file.WriteAt([]byte(source), 0); err != nil {
+	if err := fill(file, source); err != nil {
 		return answer{}, err
 	}
 	a, err := i.call(ctx, request{Do: "run"}, file)

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/remit/remit/internal/fspath"
 )
 
 // Each detach drops the libraries' symbols, and reading libc's again is most of its time.
@@ -36,7 +38,7 @@ func holdLibcOf(binary string) libcHolder {
 		return libcHolder{}
 	}
 	loader, _ := io.ReadAll(io.LimitReader(file.Progs[at].Open(), 4096))
-	libc := filepath.Join(filepath.Dir(resolved(strings.TrimRight(string(loader), "\x00"))), "libc.so.6")
+	libc := filepath.Join(filepath.Dir(fspath.Resolve(strings.TrimRight(string(loader), "\x00"))), "libc.so.6")
 	return libcHolder{add: fmt.Sprintf("add-inferior -no-connection -exec %q", libc), inferior: 2}
 }
 

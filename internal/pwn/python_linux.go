@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/remit/remit/internal/fspath"
 )
 
 // noPwntools is the exit code of pickPython when it finds none.
@@ -23,12 +25,12 @@ func (f Folder) pythons() (found []string) {
 		dirs = slices.Insert(dirs, 0, filepath.Join(venv, "bin"))
 	}
 	if pwn, ok := f.lookPath("pwn"); ok { // pipx links it from an environment of its own
-		dirs = append(dirs, filepath.Dir(resolved(pwn)))
+		dirs = append(dirs, filepath.Dir(fspath.Resolve(pwn)))
 	}
 	for _, dir := range append(dirs, "/usr/bin") {
 		python := filepath.Join(dir, "python3")
 		if !f.steers(python) {
-			python = filepath.Join(resolved(dir), "python3")
+			python = filepath.Join(fspath.Resolve(dir), "python3")
 		}
 		if filepath.IsAbs(dir) && exists(python) && !slices.Contains(found, python) {
 			found = append(found, python)
@@ -43,7 +45,7 @@ func (f Folder) installations(pythons []string, home string) []string {
 	paths, _ := filepath.Glob(filepath.Join(home, ".local/lib/python3*"))
 	paths = append(paths, filepath.Join(home, ".local/share/uv/python"), filepath.Join(home, ".pyenv/versions"))
 	for _, python := range slices.DeleteFunc(slices.Clone(pythons), f.steers) {
-		for _, program := range []string{python, resolved(python)} {
+		for _, program := range []string{python, fspath.Resolve(python)} {
 			prefix := filepath.Dir(filepath.Dir(program))
 			if config := filepath.Join(prefix, "pyvenv.cfg"); prefix != home && !f.steers(config) && exists(config) {
 				paths = append(paths, prefix)

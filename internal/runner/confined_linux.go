@@ -1,19 +1,13 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/netip"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/guard"
@@ -25,6 +19,7 @@ type confined struct {
 	session   *remit.Session
 	g         *guard.Guard
 	spec      confine.Spec
+	attend    desk.Attendant
 	published []*net.TCPListener
 
 	box         *confine.Box
@@ -36,7 +31,7 @@ func prepareConfined(session *remit.Session, g *guard.Guard, job Job) (launcher,
 	if err != nil {
 		return nil, endpoint, err
 	}
-	c := &confined{session: session, g: g}
+	c := &confined{session: session, g: g, attend: job.MCP}
 	if c.spec, err = view(session, job); err != nil {
 		return nil, endpoint, err
 	}
@@ -48,60 +43,6 @@ func prepareConfined(session *remit.Session, g *guard.Guard, job Job) (launcher,
 		}
 	}
 	return c, endpoint, nil
-}
-
-// view is what a job's program can see of the machine and of its session.
-func view(session *remit.Session, job Job) (confine.Spec, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		if account, err := user.Current(); err == nil { // some have none
-			home = account.HomeDir
-		}
-	}
-	readable, masked := session.Files()
-	spec := confine.Spec{
-		Dir: job.Dir, Home: home, Layers: layers(session, job.Agent), Stranger: job.Agent,
-		Hidden: withLinks(session.Store().Home()), Readable: append(readable, job.Readable...), Masked: append(masked, job.Masked...),
-	}
-	spec.Hidden = append(spec.Hidden, session.RootPath) // it too may be a link
-	if home != "" {
-		spec.Hidden = append(spec.Hidden, withLinks(filepath.Join(home, ".pensar"))...)
-	}
-	if socket := os.Getenv("SSH_AUTH_SOCK"); job.SSHAgent && socket == "" {
-		return spec, errors.New("--ssh-agent: no agent is running, since SSH_AUTH_SOCK is not set")
-	} else if job.SSHAgent {
-		spec.Sockets = []string{socket}
-	}
-	return spec, nil
-}
-
-// withLinks adds to a store what it keeps elsewhere, such as a config.json among the user's dotfiles.
-func withLinks(store string) []string {
-	paths := []string{store}
-	entries, _ := os.ReadDir(store)
-	for _, entry := range entries {
-		if entry.Type() == fs.ModeSymlink {
-			paths = append(paths, filepath.Join(store, entry.Name()))
-		}
-	}
-	return paths
-}
-
-// Inherited gives, as ExtraFiles, the pipes and files that this process was started with, as by <(...) in a shell.
-func Inherited() (files []*os.File) {
-	entries, _ := os.ReadDir("/proc/self/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
-		var stat unix.Stat_t
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd < 3 || err != nil || flags&unix.FD_CLOEXEC != 0 || unix.Fstat(fd, &stat) != nil {
-			continue
-		}
-		if kind := stat.Mode & unix.S_IFMT; kind == unix.S_IFIFO || kind == unix.S_IFREG {
-			files = append(files, make([]*os.File, max(0, fd-2-len(files)))...)
-			files[fd-3] = os.NewFile(uintptr(fd), entry.Name())
-		}
-	}
-	return files
 }
 
 func (c *confined) publish(address string) error {
@@ -127,7 +68,7 @@ func (c *confined) start(cmd *exec.Cmd) error {
 		return err
 	}
 	c.g.Confine(box.Tap)
-	c.box, c.waitForDesk = box, desk.Serve(box.Desk, c.session)
+	c.box, c.waitForDesk = box, desk.Serve(box.Desk, c.session, c.attend)
 	for _, listener := range c.published {
 		port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
 		c.g.Publish(listener, func() (net.Conn, error) { return box.Dial(port) })

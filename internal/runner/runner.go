@@ -12,6 +12,7 @@ import (
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/guard"
+	"github.com/remit/remit/internal/desk"
 )
 
 // Job is a program to run, and its surroundings.
@@ -27,16 +28,16 @@ type Job struct {
 
 	// Unconfined relies on the program to use the proxy variables.
 	Unconfined bool
-	// Agent keeps the user's home, temporary files and environment from the program.
+	// Agent keeps the user's home, temporary files and environment from the program, and the log's files, which hold cookies.
 	Agent bool
-	// Readable are more absolute paths that it can read.
+	// Readable are more absolute paths that it can read, unless they lead into remit's home.
 	Readable []string
-	// Masked are paths that look empty to it.
-	Masked []string
 	// Publish lets connections in to its ports, each given as [ADDRESS:]PORT.
 	Publish []string
 	// SSHAgent shares the user's.
 	SSHAgent bool
+	// MCP serves the clients that start `remit mcp` inside the confinement.
+	MCP desk.Attendant
 }
 
 // Result is how a program ended. A signal counts as 128 plus its number, as in a shell.
