@@ -16,22 +16,27 @@ import (
 )
 
 func writeHTML(w io.Writer, r *Report) error {
-	template, badTemplate := r.Brand.template()
-	d, err := r.illustrated()
-	if err := cmp.Or(badTemplate, err); err != nil {
+	template, d, err := r.page()
+	if err != nil {
 		return err
 	}
 	return template.HTML(w, d, r)
 }
 
 func writePDF(w io.Writer, r *Report) error {
-	template, badTemplate := r.Brand.template()
-	d, err := r.illustrated()
-	if err := cmp.Or(badTemplate, err); err != nil {
+	template, d, err := r.page()
+	if err != nil {
 		return err
 	}
 	r.options.Progress("Printing the PDF", 0, 0)
 	return template.PDF(r.options.Context, w, d, r)
+}
+
+// page is what HTML and PDF are made from.
+func (r *Report) page() (document.Template, *document.Document, error) {
+	template, badTemplate := r.Brand.template()
+	d, err := r.illustrated()
+	return template, d, cmp.Or(badTemplate, err)
 }
 
 func writeDOCX(w io.Writer, r *Report) error {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	_ "image/gif"
+	_ "image/gif" // the formats that both browsers and word processors draw
 	_ "image/jpeg"
 	_ "image/png"
 	"io"
