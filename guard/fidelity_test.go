@@ -349,3 +349,47 @@ func TestManyRequestsAtOnceEachGetTheirOwnReply(t *testing.T) {
 		tools.Wait()
 	})
 }
+
+// held gathers writes, so that several TLS records arrive as one packet.
+type held struct {
+	net.Conn
+	out *bufio.Writer
+}
+
+func (h held) Write(p []byte) (int, error) { return h.out.Write(p) }
+
+func (h held) Read(p []byte) (int, error) {
+	if err := h.out.Flush(); err != nil {
+		return 0, err
+	}
+	return h.Conn.Read(p)
+}
+
+func TestAReplyThatNobodyAskedForIsNotGivenToTheNextRequest(t *testing.T) {
+	for _, version := range []uint16{0, tls.VersionTLS12, tls.VersionTLS13} {
+		site := testsite.TCP(t, testsite.Inside, func(conn net.Conn) {
+			if conn = (held{conn, bufio.NewWriter(conn)}); version != 0 {
+				config := testsite.TLS()
+				config.MaxVersion = version
+				conn = tls.Server(conn, config)
+			}
+			for in := bufio.NewReader(conn); ; {
+				req, err := http.ReadRequest(in)
+				if err != nil {
+					return
+				}
+				for _, body := range []string{req.URL.Path, "/stray"} {
+					fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+				}
+			}
+		})
+		base := "http://" + site.At("app.test")
+		if version != 0 {
+			base = "https://" + site.At("app.test")
+		}
+		r := newRig(t, remit.Config{}, base)
+		for _, path := range []string{"/first", "/second", "/third"} {
+			equal(t, "the reply over "+tls.VersionName(version), r.get(base+path).body, path)
+		}
+	}
+}

@@ -55,6 +55,14 @@ func (p *peer) readWithin(limit time.Duration)  { _ = p.SetReadDeadline(time.Now
 func (p *peer) readAtLeisure()                  { _ = p.SetReadDeadline(time.Time{}) }
 func (p *peer) interruptRead()                  { _ = p.SetReadDeadline(time.Unix(1, 0)) }
 
+// peekWithin times out if there is nothing to read. It looks through every layer, since any may hold bytes.
+func (p *peer) peekWithin(limit time.Duration) error {
+	p.readWithin(limit)
+	defer p.readAtLeisure()
+	_, err := p.in.Peek(1)
+	return err
+}
+
 // linger lets the peer read a last reply, which closing over its unread bytes would reset.
 func (p *peer) linger() {
 	p.closeWrite()

@@ -63,13 +63,7 @@ func (p *pool) put(l *link) {
 
 // usable reports whether an idle link is still open, with nothing on it that could pass for a reply.
 func (l *link) usable() bool {
-	if l.in.Buffered() == 0 && knownQuiet(l.socket) {
-		return true
-	}
-	// What has arrived may be TLS's own, such as a session ticket.
-	l.readWithin(time.Millisecond)
-	defer l.readAtLeisure()
-	_, err := l.in.Peek(1)
+	err := l.peekNow()
 	return isTimeout(err) || err == nil && l.route.protocol == http2Protocol // whose servers greet
 }
 

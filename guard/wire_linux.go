@@ -118,6 +118,18 @@ func (w *wire) Write(p []byte) (int, error) {
 	return w.writes.run("write", p, flags, w.raw.Write)
 }
 
+// peekNow is peekWithin without the wait.
+func (p *peer) peekNow() error {
+	w, ok := p.socket.(*wire)
+	if !ok {
+		return p.peekWithin(time.Millisecond)
+	}
+	w.impatient.Store(true)
+	defer w.impatient.Store(false)
+	_, err := p.in.Peek(1)
+	return err
+}
+
 func (w *wire) SetReadDeadline(t time.Time) error  { return w.reads.deadline.set(t) }
 func (w *wire) SetWriteDeadline(t time.Time) error { return w.writes.deadline.set(t) }
 func (w *wire) SetDeadline(t time.Time) error {
