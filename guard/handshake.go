@@ -38,7 +38,7 @@ func (n *network) handshake(ctx context.Context, l *link, r route, protocols []s
 	}
 	ctx, cancel := context.WithTimeout(ctx, headTimeout)
 	defer cancel()
-	conn := tls.Client(&peer{l.Conn, l.in, l.socket}, config)
+	conn := tls.Client(beneathTLS(l.peer), config)
 	if err := conn.HandshakeContext(ctx); err != nil {
 		return greeting{}, fmt.Errorf("TLS with %s: %w", r.connection().HostPort(), err)
 	}

@@ -25,7 +25,7 @@ type offer struct {
 // and with a certificate as good or as bad. It gives nil if the handshake fails.
 func (t *tunnel) intercept(tool *peer) (*peer, error) {
 	var failure error
-	conn := tls.Server(tool, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (config *tls.Config, _ error) {
+	conn := tls.Server(beneathTLS(*tool), &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (config *tls.Config, _ error) {
 		config, failure = t.answerHello(hello)
 		tool.readWithin(headTimeout)
 		return config, failure
