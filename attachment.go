@@ -1,8 +1,6 @@
 package remit
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -37,7 +35,7 @@ func (s *Session) ReadAttachment(a Attachment) ([]byte, error) {
 	}
 	defer file.Close()
 	content, err := io.ReadAll(file)
-	if err == nil && a.SHA256 != "" && a.SHA256 != fmt.Sprintf("%x", sha256.Sum256(content)) {
+	if err == nil && a.SHA256 != "" && a.SHA256 != hashOf(content) {
 		return nil, invalidf("%.100q has changed since it was attached: see `remit verify`", a.Path)
 	}
 	return content, err

@@ -1,9 +1,7 @@
 package remit
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,12 +20,7 @@ func (st *Store) Bind(dir, id string) error {
 	if err != nil {
 		return err
 	}
-	own, err := durable.OpenDir(st.ownDir())
-	if err != nil {
-		return err
-	}
-	defer own.Close()
-	return durable.WriteFile(own, bindingName(dir), []byte(id+"\n"+dir+"\n"))
+	return durable.WriteIn(st.ownDir(), bindingName(dir), []byte(id+"\n"+dir+"\n"))
 }
 
 // Bound opens the session bound to dir or its nearest parent. If that session
@@ -58,7 +51,7 @@ func (st *Store) Bound(dir string) (*Session, error) {
 }
 
 func bindingName(dir string) string {
-	return filepath.Join("bindings", fmt.Sprintf("%x", sha256.Sum256([]byte(dir))))
+	return filepath.Join("bindings", hashOf([]byte(dir)))
 }
 
 func realPath(dir string) (string, error) {

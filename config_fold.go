@@ -163,7 +163,7 @@ func (s *Session) following(recorded settings) (*Session, error) {
 	if event, err := describeChange(actionChange, s, next, nil); err != nil || len(event.Changes) == 0 {
 		return s, err
 	}
-	data, err := (&writer{Session: s}).patchedFile(s.rules(), next.rules())
+	data, err := s.patchedFile(s.rules(), next.rules())
 	if err == nil {
 		next, err = s.store.decode(s.where, data)
 	}

@@ -2,9 +2,7 @@ package remit
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"reflect"
@@ -162,16 +160,11 @@ func (w *writer) noteRecorded() error {
 
 // noteChanging lets the next write tell a change that was cut short from a hand edit.
 func (w *writer) noteChanging() error {
-	state, err := durable.OpenDir(w.statePath())
-	if err != nil {
-		return err
-	}
-	defer state.Close()
-	return durable.WriteFile(state, recordedName, w.changingMark())
+	return durable.WriteIn(w.statePath(), recordedName, w.changingMark())
 }
 
 func (s *Session) changingMark() []byte { return append([]byte("changing "), s.digest()...) }
 
 func (w *writer) noteStale() error { return os.RemoveAll(w.statePath(recordedName)) }
 
-func (s *Session) digest() []byte { return fmt.Appendf(nil, "%x\n", sha256.Sum256(s.stored)) }
+func (s *Session) digest() []byte { return []byte(hashOf(s.stored) + "\n") }

@@ -2,8 +2,6 @@ package remit
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"strconv"
@@ -121,6 +119,5 @@ func (s *Session) identifyCredentials() {
 }
 
 func credentialID(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return refPrefix + hex.EncodeToString(sum[:8])
+	return refPrefix + hashOf([]byte(strings.Join(parts, "\x00")))[:16]
 }

@@ -2,8 +2,6 @@ package remit
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -152,8 +150,7 @@ func (f Finding) contentDigest() string {
 	f.ID, f.Status, f.Actor, f.Task, f.Created, f.Path, f.Problem = "", "", "", "", time.Time{}, "", ""
 	f.Retest, f.Tickets, f.SameAs, f.Conflicts = nil, nil, nil, nil
 	data, _ := json.Marshal(f)
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:12])
+	return hashOf(data)[:24]
 }
 
 func (f Finding) sameAs(g Finding) bool {

@@ -3,8 +3,6 @@ package remit
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,6 +30,8 @@ type storedFinding struct {
 }
 
 func (f *storedFinding) file() string { return cmp.Or(f.markdownPath, f.twinPath) }
+
+func (f *storedFinding) paths() []string { return union([]string{f.markdownPath, f.twinPath}) }
 
 func (f *storedFinding) load(root *os.Root) {
 	read := func(name string, parse func([]byte) error) {
@@ -168,8 +168,7 @@ func (f *storedFinding) takeApexMarkdown() error {
 }
 
 func (s *Session) findingID(seed string) string {
-	sum := sha256.Sum256([]byte(s.ID + "\x00" + seed))
-	return "f-" + hex.EncodeToString(sum[:5])
+	return "f-" + hashOf([]byte(s.ID + "\x00" + seed))[:10]
 }
 
 // stageFinding adds the files that hold next to a change. The Markdown is touched

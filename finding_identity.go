@@ -2,10 +2,7 @@ package remit
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/remit/remit/internal/fingerprint"
@@ -39,8 +36,7 @@ func (f Finding) Fingerprint() string {
 	if kinds[0] == "" || place.Path == "" {
 		title = cmp.Or(strings.Join(fingerprint.TitleOf(f.Title), " "), f.Title)
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{kinds[0], place.Host, place.Path, strings.TrimSpace(f.Parameter), title}))
-	return hex.EncodeToString(sum[:16])
+	return hashOf(fmt.Appendf(nil, "%q", []string{kinds[0], place.Host, place.Path, strings.TrimSpace(f.Parameter), title}))[:32]
 }
 
 // Alias names the finding in another's SameAs, as ID:FINGERPRINT.
@@ -54,16 +50,4 @@ func (f Finding) Fingerprints() []string {
 		all = append(all, alias[strings.LastIndexByte(alias, ':')+1:])
 	}
 	return union(all)
-}
-
-// union joins lists in order, without repeats and without empty values.
-func union[T comparable](lists ...[]T) (all []T) {
-	var empty T
-	seen := map[T]bool{empty: true}
-	for _, value := range slices.Concat(lists...) {
-		if !seen[value] {
-			seen[value], all = true, append(all, value)
-		}
-	}
-	return all
 }

@@ -15,9 +15,6 @@ import (
 // with [Finding.Revise].
 func (f Finding) Markdown() string { return f.document(findingdoc.New()).String() }
 
-// ParseFindingMarkdown reads a finding from Markdown. Fields that it lacks stay empty.
-func ParseFindingMarkdown(markdown string) (Finding, error) { return Finding{}.Revise(markdown) }
-
 // Revise gives the finding with the changes that were made to its Markdown. The
 // other fields stay exact, also where Markdown cannot show them exactly.
 func (f Finding) Revise(markdown string) (Finding, error) {

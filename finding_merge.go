@@ -37,7 +37,7 @@ func (s *Session) MergeFindings(into string, others ...string) (Finding, error) 
 			next.absorb(other)
 			cited.Requests = next.Requests
 			event.Merged = append(event.Merged, logged(other.Finding))
-			for _, name := range union([]string{other.markdownPath, other.twinPath}) {
+			for _, name := range other.paths() {
 				change.Remove(name)
 			}
 		}

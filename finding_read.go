@@ -7,10 +7,8 @@ import (
 	"maps"
 	"os"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Findings gives every finding as its files stand, most severe first and then
@@ -213,17 +211,4 @@ func (s *Session) renumberCopies(all []*storedFinding) {
 			f.ID = s.findingID(stemOf(f.file()))
 		}
 	}
-}
-
-// inParallel calls do for every item, with a share of them for each processor.
-func inParallel[T any](all []T, do func(T)) {
-	var shares sync.WaitGroup
-	for share := range slices.Chunk(all, 64+len(all)/runtime.GOMAXPROCS(0)) {
-		shares.Go(func() {
-			for _, item := range share {
-				do(item)
-			}
-		})
-	}
-	shares.Wait()
 }

@@ -131,19 +131,6 @@ func joinField[T comparable](into *[]T, field findingField, before, after *Findi
 	*into = joinSets(*into, old, changed)
 }
 
-// joinSets makes in a set the changes that lead from before to after.
-func joinSets[T comparable](set, before, after []T) []T {
-	return union(without(set, without(before, after)), without(after, before))
-}
-
-func without[T comparable](list, others []T) []T {
-	gone := make(map[T]bool, len(others))
-	for _, item := range others {
-		gone[item] = true
-	}
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return gone[item] })
-}
-
 // showConflicts believes no event's own list of them.
 func (l *findingLife) showConflicts() {
 	var conflicts []Conflict

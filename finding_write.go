@@ -104,10 +104,8 @@ func (s *Session) RemoveFinding(id string) error {
 			return nil, err
 		}
 		change := staged.New()
-		for _, name := range []string{f.markdownPath, f.twinPath} {
-			if name != "" {
-				change.Remove(name)
-			}
+		for _, name := range f.paths() {
+			change.Remove(name)
 		}
 		index.remove(f.ID)
 		return f, w.commitFindings(index, change, findingEvent{Action: actionRemoved, File: f.file(), Replaced: logged(f.Finding)})

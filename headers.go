@@ -138,10 +138,5 @@ func (st *Store) editDefaultHeaders(edit func(map[string]string) error) error {
 	if err != nil {
 		return err
 	}
-	home, err := os.OpenRoot(st.home)
-	if err != nil {
-		return err
-	}
-	defer home.Close()
-	return durable.WriteFile(home, homeConfigName, data)
+	return durable.WriteIn(st.home, homeConfigName, data)
 }

@@ -152,8 +152,8 @@ func (b *importBatch) take(scan *ScanFinding, done *Imported) error {
 	d.event.Imported = append(d.event.Imported, digests...)
 	if all := f.addResults(results, func(place string) bool { return b.past.dropped[[2]string{f.ID, place}] }); all != nil {
 		all = []byte(b.clean.text(string(all)))
-		sum := sha256.Sum256(all)
-		list := Attachment{fmt.Sprintf("evidence/results-%s-%x.txt", filename.Slug(f.ID), sum[:4]), hex.EncodeToString(sum[:])}
+		sum := hashOf(all)
+		list := Attachment{fmt.Sprintf("evidence/results-%s-%s.txt", filename.Slug(f.ID), sum[:8]), sum}
 		b.change.Write(list.Path, all)
 		f.Attachments, d.event.Stored = append(f.Attachments, list), append(d.event.Stored, list)
 	}

@@ -3,7 +3,6 @@ package remit
 import (
 	"crypto/ed25519"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,7 +40,7 @@ func (s *Session) orderMessage(body string) []byte {
 	return []byte("remit order for " + s.ID + "\n" + body)
 }
 
-func orderFile(signed string) string { return fmt.Sprintf("%x.order", sha256.Sum256([]byte(signed))) }
+func orderFile(signed string) string { return hashOf([]byte(signed)) + ".order" }
 
 func (s *Session) openOrder(signed string) (o order, ok bool) {
 	if len(signed) < ed25519.SignatureSize {
@@ -85,11 +84,7 @@ func (known orders) accept(s *Session, posted []string) error {
 		if !ok || team != nil && !team.IsOperator(o.Key) {
 			continue
 		}
-		dir, err := durable.OpenDir(s.statePath(ordersName))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(durable.WriteFile(dir, orderFile(signed), []byte(signed)), dir.Close()); err != nil {
+		if err := durable.WriteIn(s.statePath(ordersName), orderFile(signed), []byte(signed)); err != nil {
 			return err
 		}
 		known[signed] = o
@@ -109,7 +104,7 @@ func (known orders) issue(s *Session) error {
 	} else {
 		pauses = append(pauses, rand.Text())
 	}
-	body, err := json.Marshal(order{s.Status, known.unlifted(pauses), s.Actor(), ed25519.PublicKey(key[ed25519.SeedSize:])})
+	body, err := json.Marshal(order{s.Status, known.unlifted(pauses), s.Actor(), publicKey(key)})
 	if err != nil {
 		return err
 	}

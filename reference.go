@@ -4,6 +4,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/remit/remit/internal/text"
 )
 
 // A reference stands for a secret: cred_<16 hex digits>_<letters and digits>.
@@ -14,7 +17,7 @@ const (
 )
 
 func isRefID(s string) bool {
-	return len(s) == refIDLen && strings.HasPrefix(s, refPrefix) && strings.Trim(s[len(refPrefix):], "0123456789abcdef") == ""
+	return len(s) == refIDLen && strings.HasPrefix(s, refPrefix) && isHex(s[len(refPrefix):])
 }
 
 func isRef(s string) bool {
@@ -23,7 +26,7 @@ func isRef(s string) bool {
 
 func alphanumeric(s string) string {
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+		if r < utf8.RuneSelf && text.IsAlphanumeric(byte(r)) {
 			return r
 		}
 		return -1

@@ -142,8 +142,9 @@ func (s *Session) Use() (release func(), err error) { return s.lock(useLock, dur
 
 // The locks in a session's state folder.
 const (
-	useLock   = "use.lock"
-	writeLock = "write.lock"
+	useLock     = "use.lock"
+	writeLock   = "write.lock"
+	receiveLock = "receive.lock"
 )
 
 // lock takes one of the session's locks, unless the session has been removed,

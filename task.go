@@ -153,5 +153,5 @@ func (b *board) applyToTask(event TaskEvent, entry *audit.Entry) {
 // isTaskID keeps an ID from another machine's log from naming a file outside tasks/.
 func isTaskID(id string) bool {
 	digits, ok := strings.CutPrefix(id, "t-")
-	return ok && len(id) <= maxName && strings.Trim(digits, "0123456789abcdef") == ""
+	return ok && len(id) <= maxName && isHex(digits)
 }

@@ -40,6 +40,10 @@ func (t *Team) IsOperator(key ed25519.PublicKey) bool {
 // SigningKey gives the key that signs this machine's logs, and makes it if need be.
 func (st *Store) SigningKey() (ed25519.PrivateKey, error) { return vault.SigningKey(st.ownDir()) }
 
+func publicKey(key ed25519.PrivateKey) ed25519.PublicKey {
+	return ed25519.PublicKey(key[ed25519.SeedSize:])
+}
+
 // Team gives the session's team, or nil if it has none.
 func (s *Session) Team() (*Team, error) {
 	data, err := os.ReadFile(s.statePath(teamName))
@@ -79,12 +83,7 @@ func (s *Session) keepTeam(t Team) error {
 	if err != nil {
 		return err
 	}
-	state, err := durable.OpenDir(s.statePath())
-	if err != nil {
-		return err
-	}
-	defer state.Close()
-	return durable.WriteFile(state, teamName, data)
+	return durable.WriteIn(s.statePath(), teamName, data)
 }
 
 // Operates reports whether this machine may change the rules. Without a team it may.
@@ -94,5 +93,5 @@ func (s *Session) Operates() (bool, error) {
 		return err == nil, err
 	}
 	key, err := s.store.SigningKey()
-	return err == nil && team.IsOperator(ed25519.PublicKey(key[ed25519.SeedSize:])), err
+	return err == nil && team.IsOperator(publicKey(key)), err
 }

@@ -1,7 +1,6 @@
 package remit
 
 import (
-	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -27,7 +26,7 @@ func (s *Session) Outgoing() (out Outgoing, err error) {
 	if err != nil {
 		return out, err
 	}
-	own := audit.HistoryOf(ed25519.PublicKey(key[ed25519.SeedSize:]))
+	own := audit.HistoryOf(publicKey(key))
 	err = s.writeRecord(func(w *writer, _ *findingIndex) (err error) {
 		if out.Logs, err = w.Log().Own(); err != nil {
 			return err
@@ -55,7 +54,7 @@ func (s *Session) Outgoing() (out Outgoing, err error) {
 func (a Attachment) travels() bool {
 	folder, _, inFolder := strings.Cut(a.Path, "/")
 	first, _, _ := strings.Cut(strings.TrimPrefix(a.Path, "scratchpad/"), "/")
-	return inFolder && isPlainPath(a.Path) && len(a.SHA256) == 2*sha256.Size && strings.Trim(a.SHA256, "0123456789abcdef") == "" &&
+	return inFolder && isPlainPath(a.Path) && len(a.SHA256) == 2*sha256.Size && isHex(a.SHA256) &&
 		(folder == "evidence" || folder == "pocs" || folder == "scratchpad" && !strings.EqualFold(first, path.Base(notesFile)))
 }
 
@@ -113,14 +112,10 @@ func fetchFile(root *os.Root, a Attachment, fetch func(string) (io.ReadCloser, e
 	if err != nil {
 		return err
 	}
-	if fmt.Sprintf("%x", sha256.Sum256(data)) != a.SHA256 {
+	if hashOf(data) != a.SHA256 {
 		return fmt.Errorf("what was fetched does not have the SHA-256 %s", a.SHA256)
 	}
 	return durable.WriteFile(root, a.Path, data)
-}
-
-func (s *Session) lockTraffic() (unlock func(), err error) {
-	return s.lock("receive.lock", durable.Lock)
 }
 
 // KeepSecrets stores, on this machine, the secrets that the session's rules refer to.

@@ -110,7 +110,7 @@ func (m *merge) vacate(row findingRow, next string) (*storedFinding, error) {
 	case stemOf(row.file) == stemOf(next):
 		return f, nil
 	}
-	for _, name := range union([]string{f.markdownPath, f.twinPath}) {
+	for _, name := range f.paths() {
 		m.change.Remove(name)
 	}
 	if f.markdownPath, f.twinPath = "", ""; f.doc != nil && next != "" {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/remit/remit/internal/audit"
+	"github.com/remit/remit/internal/durable"
 	"github.com/remit/remit/internal/staged"
 )
 
@@ -55,7 +56,7 @@ func (s *Session) MergeTraffic(p LogPart) error {
 	if p.IsHistory() {
 		return invalidf("%.60q is a history, and not traffic", p.Name)
 	}
-	unlock, err := s.lockTraffic()
+	unlock, err := s.lock(receiveLock, durable.Lock)
 	if err != nil {
 		return err
 	}

@@ -77,15 +77,6 @@ func (s *Session) RemoveRules(rules ...string) error {
 	})
 }
 
-func appendNew(list, items []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(list, items), func(item string) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated
-	})
-}
-
 // amend tries an edit before it takes the lock, so that bad input leaves no
 // trace, not even in a session that remit has never written to.
 func (s *Session) amend(edit func(*Session) error) error {

@@ -28,6 +28,16 @@ func WriteFile(root *os.Root, name string, data []byte) error {
 	return writeSynced(root, name, namedDraft, content(data))
 }
 
+// WriteIn is WriteFile in a folder that it creates if need be.
+func WriteIn(dir, name string, data []byte) error {
+	root, err := OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return WriteFile(root, name, data)
+}
+
 func writeSynced(root *os.Root, name string, start drafter, write func(io.Writer) error) error {
 	if err := replace(root, name, start, write, true); err != nil {
 		return err

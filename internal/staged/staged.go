@@ -193,22 +193,8 @@ func (c *Change) stage(root *os.Root) error {
 }
 
 func (c *Change) finish(root *os.Root) error {
-	for i, step := range c.Steps {
-		_, err := root.Lstat(c.temp(i))
-		if err == nil && (step.Keep || c.Insists && c.editedSince(root, step)) {
-			err = ignoreMissing(root.Rename(step.Path, c.Aside(step.Path)))
-		}
-		switch {
-		case err != nil: // done before the crash
-			err = ignoreMissing(err)
-		case step.Remove:
-			if err = ignoreMissing(root.Remove(step.Path)); err == nil {
-				err = root.Remove(c.temp(i))
-			}
-		default:
-			err = durable.Rename(root, c.temp(i), step.Path)
-		}
-		if err != nil {
+	for i := range c.Steps {
+		if err := ignoreMissing(c.finishStep(root, i)); err != nil { // missing if it was done before a crash
 			return err
 		}
 	}
@@ -216,6 +202,28 @@ func (c *Change) finish(root *os.Root) error {
 		return err
 	}
 	return root.Remove(planFile)
+}
+
+func (c *Change) finishStep(root *os.Root, i int) error {
+	step := c.Steps[i]
+	aside := step.Keep || c.Insists && c.editedSince(root, step)
+	if aside || step.Remove {
+		if _, err := root.Lstat(c.temp(i)); err != nil {
+			return err
+		}
+	}
+	if aside {
+		if err := ignoreMissing(root.Rename(step.Path, c.Aside(step.Path))); err != nil {
+			return err
+		}
+	}
+	if !step.Remove {
+		return durable.Rename(root, c.temp(i), step.Path)
+	}
+	if err := ignoreMissing(root.Remove(step.Path)); err != nil {
+		return err
+	}
+	return root.Remove(c.temp(i))
 }
 
 func (c *Change) drop(root *os.Root) error {
