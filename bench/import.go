@@ -48,8 +48,8 @@ func scanFormats() []scanFormat {
 	}
 }
 
-// write makes a scan of 50 weaknesses on 10 hosts, with each result at a path of its own.
-func (f scanFormat) write(path string, replyLines int) (results int, err error) {
+// write makes a scan of 50 weaknesses on each host, with each result at a path of its own.
+func (f scanFormat) write(path string, replyLines, hosts int) (results int, err error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return 0, err
@@ -58,7 +58,7 @@ func (f scanFormat) write(path string, replyLines int) (results int, err error) 
 	reply := "HTTP/1.1 200 OK\r\n\r\n" + strings.Repeat(`<li class="row"><a href="/orders">An order of yours</a></li>`+"\n", replyLines)
 	for size, before := 0, f.head; size < scanBytes; results, before = results+1, f.separator {
 		page := fmt.Sprintf("/page-%d", results)
-		n, _ := out.WriteString(before + f.item(results%50, fmt.Sprintf("https://app%d.test", results/50%10), page, "GET "+page+" HTTP/1.1\r\n\r\n", reply))
+		n, _ := out.WriteString(before + f.item(results%50, fmt.Sprintf("https://app%d.test", results/50%hosts), page, "GET "+page+" HTTP/1.1\r\n\r\n", reply))
 		if size += n; n == 0 {
 			break // Flush tells why
 		}
@@ -80,8 +80,8 @@ func (b *bench) imports(ctx context.Context) error {
 	}
 	var rows [][]string
 	for _, format := range scanFormats() {
-		for _, replyLines := range []int{100, 5} {
-			results, err := format.write(scan, replyLines)
+		for _, shape := range []struct{ replyLines, hosts int }{{100, 10}, {5, 10}, {100, 290}} {
+			results, err := format.write(scan, shape.replyLines, shape.hosts)
 			if err != nil {
 				return err
 			}
@@ -95,9 +95,9 @@ func (b *bench) imports(ctx context.Context) error {
 				}
 				times, peaks = append(times, ms/1000), append(peaks, mib)
 			}
-			rows = append(rows, []string{format.name, strconv.Itoa(results), figure(median(times)), figure(median(peaks))})
+			rows = append(rows, []string{format.name, strconv.Itoa(results), strconv.Itoa(min(results, 50*shape.hosts)), figure(median(times)), figure(median(peaks))})
 		}
 	}
-	printTable([]string{"Import of 100 MB, as 500 findings", "Results", "s", "MiB"}, rows)
+	printTable([]string{"Import of 100 MB", "Results", "Findings", "s", "MiB"}, rows)
 	return nil
 }
