@@ -3,12 +3,12 @@ package mcp
 import (
 	"encoding/base64"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/remit/remit/internal/coding"
+	"github.com/remit/remit/internal/text"
 )
 
 const (
@@ -35,7 +35,7 @@ func page(content string, offset int) (string, paging) {
 	rest := content[min(offset, len(content)):]
 	if len(rest) > size {
 		if p.Encoding == "" {
-			size = characterStart(rest, size)
+			size = text.CharacterStart(rest, size)
 		}
 		rest, p.NextOffset = rest[:size], offset+size
 	}
@@ -55,14 +55,7 @@ func clip(s string, size int) string {
 	if len(s) <= size {
 		return s
 	}
-	return strings.Clone(s[:characterStart(s, size)]) + "[…]"
-}
-
-func characterStart(s string, i int) int {
-	for limit := i - utf8.UTFMax + 1; i > limit && !utf8.RuneStart(s[i]); {
-		i--
-	}
-	return i
+	return strings.Clone(s[:text.CharacterStart(s, size)]) + "[…]"
 }
 
 // from is where a list's page starts.

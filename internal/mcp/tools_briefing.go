@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/remit/remit"
+	"github.com/remit/remit/internal/text"
 	"github.com/remit/remit/scope"
 )
 
@@ -58,13 +59,13 @@ type briefingArgs struct {
 
 // shownPlan has the start of the text, or a page from the offset that is asked for.
 func (c call) shownPlan(p *remit.Plan, offset int) *plan {
-	text, size := c.scrubber.String(p.Text), workPart
-	if offset = min(max(offset, 0), len(text)); offset > 0 {
+	whole, size := c.scrubber.String(p.Text), workPart
+	if offset = min(max(offset, 0), len(whole)); offset > 0 {
 		size = pageSize
 	}
-	shown := &plan{ID: p.ID, Status: p.Status, Reason: p.Reason, Text: text[offset:]}
+	shown := &plan{ID: p.ID, Status: p.Status, Reason: p.Reason, Text: whole[offset:]}
 	if len(shown.Text) > size {
-		size = characterStart(shown.Text, size)
+		size = text.CharacterStart(shown.Text, size)
 		shown.Text, shown.NextOffset = shown.Text[:size], offset+size
 	}
 	return shown

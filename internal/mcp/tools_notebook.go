@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/remit/remit/internal/pwn"
+	"github.com/remit/remit/internal/text"
 	"github.com/remit/remit/notebook"
 )
 
@@ -93,7 +94,7 @@ func bothEnds(output string, size int) string {
 	if len(output) <= size {
 		return output
 	}
-	return clip(output, size/2) + " read_log has all of it […]" + output[characterStart(output, len(output)-size/2):]
+	return clip(output, size/2) + " read_log has all of it […]" + output[text.CharacterStart(output, len(output)-size/2):]
 }
 
 func (c call) createNotebook(ctx context.Context, k *notebook.Keeper, in challengeArgs) (shownNotebook, error) {
