@@ -12,7 +12,8 @@ import (
 const confinedToken = "confined"
 
 // Confine serves all the traffic of a confined tool, until the tap or the guard is closed.
-func (g *Guard) Confine(t *netns.Tap) {
+// Inside connects to a loopback address at which the tool itself listens.
+func (g *Guard) Confine(t *netns.Tap, inside func(address string) (net.Conn, error)) {
 	stop := context.AfterFunc(g.ctx, t.Close)
 	g.workers.Go(func() {
 		defer stop()
@@ -20,7 +21,10 @@ func (g *Guard) Confine(t *netns.Tap) {
 	})
 	g.workers.Go(func() { t.ServeUDP(g.carryDatagrams) })
 	g.serveNames(t.NameQueries, t.Names)
-	g.accept(t.Proxy, func(ctx context.Context, tool *peer) { g.serveProxy(ctx, tool, confinedToken) })
+	own := &ownServers{dial: inside}
+	g.accept(t.Proxy, func(ctx context.Context, tool *peer) {
+		g.serveProxy(context.WithValue(ctx, ownServersKey{}, own), tool, confinedToken)
+	})
 }
 
 // ConfinedEndpoint is where a confined tool finds the guard, if it cares to.

@@ -41,7 +41,7 @@ func (g *Guard) serveHTTPProxy(ctx context.Context, tool *peer, admits func(cred
 		default:
 			if err := g.aim(req); err != nil {
 				c.answerAndClose(ownReply(err))
-			} else if c.relay(req) {
+			} else if c.relayInOrOut(req) {
 				continue
 			}
 		}
@@ -74,7 +74,7 @@ func (g *Guard) serveConnect(c *client, req *request) {
 		c.answerAndClose(ownReply(badRequest(fmt.Errorf("CONNECT needs HOST:PORT, not %.100q", req.Target))))
 		return
 	}
-	t, err := g.openTunnel(c.ctx, dest)
+	t, err := g.openPassage(c.ctx, dest)
 	if err != nil {
 		c.answerAndClose(ownReply(err))
 		return

@@ -42,7 +42,7 @@ func (g *Guard) serveSOCKS(ctx context.Context, tool *peer, token string) {
 		s.answer(socksUnsupported)
 		return
 	}
-	t, err := g.openTunnel(ctx, dest)
+	t, err := g.openPassage(ctx, dest)
 	switch {
 	case err == nil:
 		defer t.close()

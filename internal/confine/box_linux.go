@@ -154,11 +154,11 @@ func (b *Box) Signal(signal os.Signal) error {
 	return b.channel.send(message{Signal: signal.(syscall.Signal)})
 }
 
-// Dial connects to a port that the program listens on.
-func (b *Box) Dial(port uint16) (net.Conn, error) {
+// Dial connects to an address that the program listens on.
+func (b *Box) Dial(address string) (net.Conn, error) {
 	b.dialing.Lock()
 	defer b.dialing.Unlock()
-	sendErr := b.channel.send(message{Dial: port})
+	sendErr := b.channel.send(message{Dial: address})
 	answer, files, err := b.channel.receive()
 	if err := cmp.Or(sendErr, err); err != nil {
 		return nil, fmt.Errorf("the tool has ended: %w", err)

@@ -14,7 +14,7 @@ import (
 type message struct {
 	Setup  *setup      `json:",omitzero"`
 	Signal unix.Signal `json:",omitzero"` // for the program's group
-	Dial   uint16      `json:",omitzero"` // a port inside
+	Dial   string      `json:",omitzero"` // an address inside
 
 	Error string `json:",omitzero"`
 	// Started goes with an Error that is the program's own, and not the machine's.

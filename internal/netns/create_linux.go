@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/vishvananda/netlink"
@@ -150,9 +151,15 @@ func (c *creator) listen(network, address string, options func(fd int) error) {
 }
 
 // DialInside connects to a tool's own listener, from the process that called Create.
-func DialInside(port uint16) (*os.File, error) {
-	dialer := net.Dialer{Control: control(func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_MARK, markPass) })}
-	conn, err := dialer.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+func DialInside(address string) (*os.File, error) {
+	if strings.HasPrefix(address, Home+":") {
+		return nil, errors.New("that address is remit's own")
+	}
+	dialer := net.Dialer{
+		Timeout: patience, // a listener's backlog may be full
+		Control: control(func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_MARK, markPass) }),
+	}
+	conn, err := dialer.Dial("tcp", address)
 	if err != nil {
 		return nil, err
 	}

@@ -168,6 +168,49 @@ for family, host in (AF_INET, "127.0.0.1"), (AF_INET6, "::1"):
 	})
 }
 
+func TestAToolReachesItsOwnServerThroughTheProxy(t *testing.T) {
+	eachUser(t, "python3 curl", func(u tester) {
+		target := testsite.HTTP(u.T, testsite.Inside, nil, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "target") })
+		stranger := testsite.HTTP(u.T, testsite.Inside, nil, nil)
+		u.Env = []string{"TARGET=" + target.URL("127.0.0.1"), "STRANGER=" + stranger.URL("127.0.0.1")}
+		u.Write("driver.py", `
+import socket, subprocess, sys, threading
+from http.server import *
+class Driver(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    def do_DELETE(self):
+        if self.headers["Upgrade"]:
+            self.send_response(101); self.end_headers(); self.wfile.write(self.rfile.readline())
+            return
+        body = self.path.encode() + self.rfile.read(int(self.headers["Content-Length"] or 0)) + b"\n"
+        self.send_response(200); self.send_header("Content-Length", len(body)); self.end_headers(); self.wfile.write(body)
+    do_GET = do_POST = do_DELETE
+    def log_message(*_): pass
+class Six(ThreadingHTTPServer): address_family = socket.AF_INET6
+for server in ThreadingHTTPServer(("127.0.0.1", 9515), Driver), Six(("::1", 9516), Driver):
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+subprocess.run(["bash", "-c", sys.argv[1]])
+s = socket.create_connection(("127.77.0.1", 4))
+s.sendall(b"GET http://localhost:9515/ HTTP/1.1\r\nProxy-Authorization: Basic cmVtaXQ6Y29uZmluZWQ=\r\nUpgrade: echo\r\n\r\nupgraded\n")
+s.shutdown(socket.SHUT_WR)
+print(s.makefile().readlines()[-1], end="")
+`)
+		const script = `OWN=http://127.0.0.1:9515
+			curl -sS $TARGET $OWN/shared $TARGET http://localhost:9516/six; curl -sS -X DELETE $OWN/session
+			curl -sS -H 'Expect: 100-continue' -d =body $OWN/post; curl -sS --proxytunnel $OWN/tunnel
+			curl -sS -x socks5h${http_proxy#http} http://localhost:9515/socks; curl -sS -o /dev/null -w '%{http_code}\n' $STRANGER`
+		const want = "^target\n/shared\ntarget\n/six\n/session\n/post=body\n/tunnel\n/socks\n451\nupgraded$"
+		u.newSession(target.URL("127.0.0.1"))
+		u.sees(u.Must("remit", "run", "--", "python3", "driver.py", script), want)
+		u.newSession("127.0.0.1", "--exclude", stranger.At("127.0.0.1"))
+		u.sees(u.Must("remit", "run", "--", "python3", "driver.py", script), want)
+		u.sees(u.Must("remit", "log", "--kind", "http", "--kind", "connection", "--count"), "^3$")
+		if got := len(target.Requests()); got != 4 || stranger.Connections() > 0 {
+			u.Errorf("the target got %d requests, not 4, and the stranger %d connections", got, stranger.Connections())
+		}
+	})
+}
+
 func TestPublishedPortTakesCallers(t *testing.T) {
 	eachUser(t, "nc", func(u tester) {
 		u.newSession("app.test")

@@ -67,11 +67,11 @@ func (c *confined) start(cmd *exec.Cmd) error {
 	if err != nil {
 		return err
 	}
-	c.g.Confine(box.Tap)
+	c.g.Confine(box.Tap, box.Dial)
 	c.box, c.waitForDesk = box, desk.Serve(box.Desk, c.session, c.attend)
 	for _, listener := range c.published {
-		port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
-		c.g.Publish(listener, func() (net.Conn, error) { return box.Dial(port) })
+		inside := fmt.Sprint("127.0.0.1:", listener.Addr().(*net.TCPAddr).Port)
+		c.g.Publish(listener, func() (net.Conn, error) { return box.Dial(inside) })
 	}
 	return nil
 }
