@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"filippo.io/age"
 	"filippo.io/age/agessh"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/internal/archive"
@@ -74,19 +74,8 @@ func parseKey(text string) (key, comment string, _ error) {
 	if len(recipients) > 1 {
 		return "", "", inputf("that is %d public keys: add one at a time", len(recipients))
 	}
-	for line := range strings.Lines(text) {
-		fields := strings.Fields(line)
-		for i, field := range fields {
-			switch {
-			case fields[0][0] == '#':
-			case strings.HasPrefix(field, "age1"):
-				return field, "", nil
-			case strings.HasPrefix(field, "ssh-") && i+1 < len(fields):
-				return field + " " + fields[i+1], strings.Join(fields[i+2:], " "), nil
-			}
-		}
-	}
-	return "", "", inputf("cannot use that key: it must begin with age1 or ssh-")
+	_, comment, _, _, _ = ssh.ParseAuthorizedKey([]byte(text)) // an age key has none
+	return fmt.Sprint(recipients[0]), comment, nil
 }
 
 // anyKind hides the label with which age keeps post-quantum keys from sharing a file with others.
