@@ -118,11 +118,12 @@ func (l *Look) setPaper(s section) {
 // completeStyles adds those of remit's styles that the look lacks.
 func (l *Look) completeStyles() error {
 	var theirs, ours styleSheet
-	if err := cmp.Or(xml.Unmarshal([]byte(l.styles), &theirs), xml.Unmarshal([]byte(ownStyles), &ours)); err != nil {
+	decoder := xml.NewDecoder(strings.NewReader(l.styles))
+	if err := cmp.Or(decoder.Decode(&theirs), xml.Unmarshal([]byte(ownStyles), &ours)); err != nil {
 		return err
 	}
-	end := strings.LastIndex(l.styles, "</w:styles>")
-	if end < 0 {
+	end := int(decoder.InputOffset()) - len("</w:styles>")
+	if end < 0 || !strings.HasPrefix(l.styles[end:], "</w:styles>") {
 		return errors.New("their XML is unusual")
 	}
 	l.ids = map[string]string{}
