@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/remit/remit/internal/text"
 )
 
 const (
@@ -34,7 +36,7 @@ func FindRefs(b []byte) [][2]int {
 			continue
 		}
 		end := start + fieldStart + 1
-		for end < len(b) && isAlphanumeric(b[end]) && !startsRef(b[end:]) {
+		for end < len(b) && text.IsAlphanumeric(b[end]) && !startsRef(b[end:]) {
 			end++
 		}
 		found, at = append(found, [2]int{start, end}), end
@@ -50,7 +52,7 @@ func startsRef(b []byte) bool {
 			return false
 		}
 	}
-	return b[fieldStart-1] == '_' && isAlphanumeric(b[fieldStart]) && !bytes.HasPrefix(b[fieldStart:], []byte(refPrefix))
+	return b[fieldStart-1] == '_' && text.IsAlphanumeric(b[fieldStart]) && !bytes.HasPrefix(b[fieldStart:], []byte(refPrefix))
 }
 
 // KnownRef gives the longest reference in secrets that a find of [FindRefs] starts with.
@@ -149,5 +151,3 @@ func isTokenLike(value string) bool {
 	mixed := strings.ContainsAny(value, digits) && strings.Trim(value, digits+".-") != ""
 	return mixed || len(value) > settingLength
 }
-
-func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }

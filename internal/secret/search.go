@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/remit/remit/internal/text"
 )
 
 // A search does not look at every byte. If the head of a pattern, its first few
@@ -161,13 +163,13 @@ func (s *search) tryStarts(from, to int) {
 func (s *search) wrapsAt(at int) bool { return base64Run(s.lead, s.text[:at]) == wrapWidth }
 
 // base64Run counts, up to wrapWidth, the base64 characters that end a text, which itself followed lead of them.
-func base64Run(lead int, text []byte) int {
-	for n := range min(len(text), wrapWidth) {
-		if c := text[len(text)-1-n]; !isAlphanumeric(c) && c != '+' && c != '/' && c != '-' && c != '_' {
+func base64Run(lead int, b []byte) int {
+	for n := range min(len(b), wrapWidth) {
+		if c := b[len(b)-1-n]; !text.IsAlphanumeric(c) && c != '+' && c != '/' && c != '-' && c != '_' {
 			return n
 		}
 	}
-	return min(lead+len(text), wrapWidth)
+	return min(lead+len(b), wrapWidth)
 }
 
 // try matches each place against the text at this position. What comes before

@@ -34,15 +34,15 @@ var (
 	errTaken   = errors.New("exists already")
 )
 
-// StoreError means that the store could not be reached, or refused. Nothing in the session is harmed.
-type StoreError struct {
+// storeError means that the store could not be reached, or refused. Nothing in the session is harmed.
+type storeError struct {
 	where string
 	cause error
 }
 
-func (e StoreError) Unwrap() error { return e.cause }
+func (e storeError) Unwrap() error { return e.cause }
 
-func (e StoreError) Error() string {
+func (e storeError) Error() string {
 	cause, next := e.cause, "Work goes on here, and the next sync catches up."
 	if failed, ok := errors.AsType[*url.Error](cause); ok {
 		cause = failed.Err
@@ -94,7 +94,7 @@ func (b *bucket) failure(err error) error {
 	case minio.PreconditionFailed, "ConditionalRequestConflict":
 		return errTaken
 	}
-	return StoreError{fmt.Sprintf("%s at %s", b.Address, b.client.EndpointURL().Host), err}
+	return storeError{fmt.Sprintf("%s at %s", b.Address, b.client.EndpointURL().Host), err}
 }
 
 // index maps the name of each roster and head to a tag that changes when it does.
@@ -120,8 +120,10 @@ func (b *bucket) download(ctx context.Context, name string, to io.Writer, limit 
 	ctx, cancel := context.WithTimeout(ctx, timeout(name))
 	defer cancel()
 	body, info, _, err := b.client.GetObject(ctx, b.Bucket, b.key(name), minio.GetObjectOptions{})
-	if err != nil {
-		return "", b.failure(err)
+	if err = b.failure(err); errors.Is(err, errMissing) {
+		return "", damagedError{b.key(name), err}
+	} else if err != nil {
+		return "", err
 	}
 	defer body.Close()
 	_, err = io.Copy(to, io.LimitReader(body, limit))

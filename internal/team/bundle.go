@@ -141,8 +141,6 @@ func (r *run) download(ctx context.Context, sum string) error {
 	_, err = r.bucket.download(ctx, dataFolder+sum, io.MultiWriter(file, hash), maxObject)
 	size, _ := file.Seek(0, io.SeekCurrent)
 	switch closeErr := file.Close(); {
-	case errors.Is(err, errMissing):
-		return damagedError{r.bucket.key(dataFolder + sum), err}
 	case err != nil || closeErr != nil:
 		return errors.Join(err, closeErr)
 	case hex.EncodeToString(hash.Sum(nil)) != sum:

@@ -26,9 +26,7 @@ func (r *roster) headPlace() string { return "head in " + r.id() }
 // readHead gives a head that is signed by the machine whose place it has.
 func (r *run) readHead(ctx context.Context, name string) (h head, machine ed25519.PublicKey, tag string, err error) {
 	sealed, tag, err := r.bucket.read(ctx, name)
-	if errors.Is(err, errMissing) {
-		return h, nil, "", damagedError{r.bucket.key(name), err}
-	} else if err != nil {
+	if err != nil {
 		return h, nil, "", err
 	}
 	var s signed

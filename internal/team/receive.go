@@ -71,7 +71,7 @@ func (r *run) missing(ctx context.Context, p *peer, kind stream) (bundles []ref,
 
 // blame makes a problem of what is wrong with one peer's work, so that the others' still arrives.
 func (r *run) blame(ctx context.Context, p *peer, err error) error {
-	if err == nil || ctx.Err() != nil || errors.As(err, new(StoreError)) || errors.Is(err, errNotMember) {
+	if err == nil || ctx.Err() != nil || errors.As(err, new(storeError)) || errors.Is(err, errNotMember) {
 		return err
 	}
 	next := ""
@@ -179,7 +179,7 @@ func (r *run) fetchFile(ctx context.Context, file string) (io.ReadCloser, error)
 	}
 	if errors.As(err, new(damagedError)) {
 		r.problemf("a stored file has not arrived: %v. Whoever added it sends it anew with 'remit sync --repair'", err)
-	} else if errors.As(err, new(StoreError)) {
+	} else if errors.As(err, new(storeError)) {
 		r.problemf("a stored file has not arrived: %v", err)
 	}
 	return nil, err

@@ -52,9 +52,7 @@ func (r *run) readRoster(ctx context.Context, listed index) error {
 func (r *run) takeRoster(ctx context.Context, number int) error {
 	name := rosterName(r.Address.Operator, number)
 	sealed, tag, err := r.bucket.read(ctx, name)
-	if errors.Is(err, errMissing) {
-		return damagedError{r.bucket.key(name), err}
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	var changes []signed

@@ -76,12 +76,7 @@ func (st *state) save(dir string) error {
 	if err != nil {
 		return err
 	}
-	root, err := durable.OpenDir(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return durable.WriteFile(root, stateName, data)
+	return durable.WriteIn(dir, stateName, data)
 }
 
 // touch notes that the head has changed.

@@ -170,7 +170,7 @@ func TestAStoreThatFailsAtAnyRequestLosesNothing(t *testing.T) {
 			return p.requests.Load() > allowed
 		})
 		_, err := Sync(t.Context(), bob.Session, Options{})
-		if failed = err != nil; failed && !errors.As(err, new(StoreError)) {
+		if failed = err != nil; failed && !errors.As(err, new(storeError)) {
 			t.Fatalf("after %d requests: %v", allowed, err)
 		}
 		p.gate.Store(nil)
