@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ var errSessionHidden = errors.New("the session is hidden from tools while it kee
 // recording is inSession for the commands that also work from inside `remit run`.
 func (a *app) recording(run func(to desk.Recorder, sessionName string, args []string) error) func(*cobra.Command, []string) error {
 	return func(_ *cobra.Command, args []string) error {
+		debug.SetGCPercent(400) // among thousands of findings, collecting would be a sixth of this short run
 		own := os.Getenv(runner.ConfinedVariable)
 		s, err := a.session()
 		switch {
