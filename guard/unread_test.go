@@ -55,7 +55,7 @@ func TestASupportHostThatComesIntoScopeLosesItsUnreadTunnel(t *testing.T) {
 func TestAnAddressThatIsExcludedWhileConnectingGetsNoRequest(t *testing.T) {
 	site := testsite.HTTP(t, testsite.Inside, nil, nil)
 	r := newRig(t, remit.Config{}, "app.test")
-	x := &exchange{lane: r.Guard.newLane(context.Background(), nil), rules: r.rules.Load()}
+	x := &exchange{lane: r.newLane(context.Background(), nil), rules: r.rules.Load()}
 	x.target = route{host: hostIn("app.test"), port: netip.MustParseAddrPort(site.At(testsite.Inside)).Port()}.connection()
 	r.operate("scopeConstraints.excluded", `["`+testsite.Inside+`"]`)
 	err := x.connected(&link{addr: netip.MustParseAddr(testsite.Inside)})
