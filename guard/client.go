@@ -76,7 +76,7 @@ func (c *client) next() *request {
 		return nil
 	}
 	req := &request{Request: head, inform: c.inform, kept: &c.kept}
-	req.body = &clientBody{Body: http1.NewBody(c.tool.in, head.Length), client: c}
+	req.body = &clientBody{Body: *http1.NewBody(c.tool.in, head.Length), client: c}
 	if err != nil {
 		req.flaw = ambiguous(err.Error())
 	}
@@ -189,7 +189,7 @@ func (c *client) stopWatch() {
 }
 
 type clientBody struct {
-	*http1.Body
+	http1.Body
 	client *client
 	closed atomic.Bool
 }

@@ -77,7 +77,11 @@ func (k *keyring) hideInWhole(r *reply, data []byte, codings coding.Stack, keeps
 		r.Length = int64(len(hidden))
 		r.Set("Content-Length", strconv.Itoa(len(hidden)))
 	}
-	return k.withBody(r, bytes.NewReader(hidden), true), nil
+	to := k.withBody(r, bytes.NewReader(hidden), true)
+	if r.Length > 0 { // so no trailer follows
+		to.whole = hidden
+	}
+	return to, nil
 }
 
 // hideInCompressed searches as much as a client could decode, and compresses anew only if it finds a secret.

@@ -137,8 +137,9 @@ func originForm(url string, parsed scope.Target) string {
 type reply struct {
 	*http1.Response
 	body   http1.Source
-	atHand bool // the body's first bytes can be read without waiting
-	own    bool // the guard's, and not the target's
+	atHand bool   // the body's first bytes can be read without waiting
+	whole  []byte // the body too, if all of it has come. It is good until body is read.
+	own    bool   // the guard's, and not the target's
 }
 
 // source is a body with the trailer of another, or with none.

@@ -20,7 +20,9 @@ func (x *exchange) describe() {
 		e.Kind, e.Method, e.URL, e.Unread = audit.Connection, "", "tcp://"+x.target.HostPort(), unreadSupport
 		return
 	}
-	e.URL = string(k.inRecord([]byte(x.req.route.url(x.target.Path))))
+	if e.URL = x.req.route.url(x.target.Path); len(k.secrets) > 0 {
+		e.URL = string(k.inRecord([]byte(e.URL)))
+	}
 	if e.Head, e.Added = x.out.shownHead, x.out.added; e.Head == nil {
 		e.Head = k.inRecord(x.req.Append(nil))
 	}
@@ -76,6 +78,7 @@ type recording struct {
 	sent, received *tap
 	waitForReply   func() // for a reply that is recorded beside the tool's reading
 	heldReply      heldBody
+	unstored       error // why a whole reply is not on the record
 }
 
 // A tap stores a stream, without its secrets.
@@ -94,14 +97,15 @@ func (g *Guard) newTap(k *keyring) *tap {
 	return &tap{scrubbed, scrubbed.Close, blob}
 }
 
-func (t *tap) finish() (audit.Blob, error) {
+func (t *tap) finish(stored *audit.Blob) (err error) {
 	if t == nil {
-		return audit.Blob{}, nil
+		return nil
 	}
 	if t.flush != nil {
 		_ = t.flush() // a blob takes every write
 	}
-	return t.blob.Finish()
+	*stored, err = t.blob.Finish()
+	return err
 }
 
 // receive makes the target's reply ready for the tool, and has it recorded as it is read.
@@ -122,7 +126,9 @@ func (x *exchange) recorded(from *reply) (*reply, error) {
 		return nil, err
 	}
 	x.outcome.ReplyHead = to.Append(x.gotHead[:0])
-	if to.Length != 0 {
+	if to.whole != nil {
+		x.outcome.ReplyBody, x.record.unstored = x.g.log.Put(to.whole)
+	} else if to.Length != 0 {
 		x.record.received = x.g.newTap(nil)
 		to.body = source{io.TeeReader(to.body, x.record.received), to.body.Trailer}
 	}
@@ -170,10 +176,8 @@ func (g *Guard) end(id string, outcome *audit.Outcome, record recording, since t
 	if errors.Is(failure, errHungUp) {
 		failure = nil
 	}
-	var sentErr, receivedErr error
-	outcome.StreamedBody, sentErr = record.sent.finish()
-	outcome.ReplyBody, receivedErr = record.received.finish()
-	if err := errors.Join(failure, sentErr, receivedErr); err != nil && outcome.Error == "" {
+	sentErr, receivedErr := record.sent.finish(&outcome.StreamedBody), record.received.finish(&outcome.ReplyBody)
+	if err := errors.Join(failure, sentErr, receivedErr, record.unstored); err != nil && outcome.Error == "" {
 		outcome.Error = err.Error()
 	}
 	if !since.IsZero() {

@@ -49,7 +49,11 @@ func (x *exchange) send() (*reply, error) {
 	}
 	x.sending.body = http1.NewBody(l.in, head.Length)
 	x.sending.reusable = head.KeepAlive() && x.out.request.KeepAlive() && head.Status != http.StatusSwitchingProtocols
-	return &reply{Response: head, body: x.sending.body, atHand: head.Length > 0 && l.in.Buffered() > 0}, nil
+	r := &reply{Response: head, body: x.sending.body, atHand: head.Length > 0 && l.in.Buffered() > 0}
+	if r.atHand && head.Length <= int64(l.in.Buffered()) {
+		r.whole, _ = l.in.Peek(int(head.Length))
+	}
+	return r, nil
 }
 
 func (x *exchange) takeLink() (*link, error) {

@@ -21,10 +21,7 @@ const (
 
 type chunk [chunkSize]byte
 
-var (
-	startPool = sync.Pool{New: func() any { return new([streamStart]byte) }}
-	chunkPool = sync.Pool{New: func() any { return new(chunk) }}
-)
+var chunkPool = sync.Pool{New: func() any { return new(chunk) }}
 
 // BlobWriter stores content that arrives in pieces. It is safe for concurrent use.
 type BlobWriter struct {
@@ -60,10 +57,6 @@ func (b *BlobWriter) Write(p []byte) (int, error) {
 
 func (b *BlobWriter) hold(p []byte) error {
 	if b.sums.size+int64(len(p)) <= streamStart {
-		if b.start == nil {
-			start, _ := startPool.Get().(*[streamStart]byte)
-			b.start = start[:0]
-		}
 		b.start = append(b.start, p...)
 		return nil
 	}
@@ -148,10 +141,7 @@ func (b *BlobWriter) Finish() (Blob, error) {
 	if b.err == nil && b.sums.size > 0 {
 		b.blob, b.err = b.w.packs.store(b.sums.blob(), b.start, rest)
 	}
-	if b.start != nil {
-		startPool.Put((*[streamStart]byte)(b.start[:streamStart]))
-		b.start = nil
-	}
+	b.start = nil
 	return b.blob, b.err
 }
 

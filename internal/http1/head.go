@@ -51,7 +51,7 @@ func splitHead(raw string) Head {
 }
 
 func splitFields(raw string) (fields Fields, end string) {
-	fields = make(Fields, 0, strings.Count(raw, "\n")+1)
+	fields = make(Fields, 0, strings.Count(raw, "\n"))
 	for line := range strings.Lines(raw) {
 		content := trimEnding(line)
 		if content == "" {
