@@ -9,7 +9,6 @@ import (
 	"net"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/internal/durable"
@@ -113,14 +112,7 @@ func (g *Guard) accept(listener net.Listener, serve func(context.Context, *peer)
 	g.workers.Go(func() {
 		defer stop()
 		defer listener.Close()
-		for {
-			conn, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			} else if err != nil { // out of descriptors: the backlog holds the tool until some come free
-				time.Sleep(10 * time.Millisecond)
-				continue
-			}
+		for conn := range loopback.Accepted(listener.Accept) {
 			g.workers.Go(func() {
 				tool := newPeer(conn, conn)
 				defer tool.cut()

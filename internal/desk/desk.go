@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/remit/remit"
+	"github.com/remit/remit/internal/loopback"
 )
 
 // Recorder is what any confined program may do to a session.
@@ -58,7 +59,7 @@ func Serve(listener net.Listener, session *remit.Session, attend Attendant) (wai
 	d.serving.Go(func() {
 		ctx, cancel := context.WithCancel(context.Background())
 		defer cancel()
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		for conn := range loopback.Accepted(listener.Accept) {
 			_ = conn.SetDeadline(time.Now().Add(timeout))
 			answer, err := d.take(conn)
 			if err != nil {

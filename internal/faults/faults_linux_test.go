@@ -20,6 +20,14 @@ var (
 	seed      = flag.Uint64("seed", 1, "seed for the choice of writers, moments and steps")
 )
 
+// go test logs the files that a test opens, for its cache. If the thread that starts a
+// command on a disk were the one to write that log, it would wait for the disk for ever.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	_ = flag.Set("test.testlogfile", "")
+	m.Run()
+}
+
 func TestAFaultAtAStepOfAnyWriterLosesNothingAcknowledged(t *testing.T) {
 	testenv.Need(t, "curl")
 	place := testenv.NewWorkplace(t)

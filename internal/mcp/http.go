@@ -44,16 +44,8 @@ func (s *Server) ListenAndServe(ctx context.Context, address string, ready func(
 func (s *Server) serve(ctx context.Context, listener net.Listener, token string) error {
 	protocol := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.protocol },
 		&sdk.StreamableHTTPOptions{JSONResponse: true, SessionTimeout: 7 * 24 * time.Hour})
-	server := &http.Server{
-		Handler:           loopback.SameOrigin(requireToken(token, newPresence(s.dismiss).watch(protocol))),
-		ReadHeaderTimeout: 10 * time.Second,
-	}
 	defer s.stop()
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return loopback.Serve(ctx, listener, loopback.SameOrigin(requireToken(token, newPresence(s.dismiss).watch(protocol))))
 }
 
 // token stays the same for a session, so that a client needs setting up once.

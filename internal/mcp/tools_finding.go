@@ -74,7 +74,7 @@ func (c call) documentFinding(ctx context.Context, in newFinding) (storedFinding
 	if err != nil {
 		return storedFinding{}, err
 	}
-	return c.stored(c.session.AddFinding(f, files...))
+	return c.stored(c.session.AddAndCompare(f, files...))
 }
 
 func (c call) updateFinding(ctx context.Context, in findingChange) (storedFinding, error) {
@@ -82,16 +82,17 @@ func (c call) updateFinding(ctx context.Context, in findingChange) (storedFindin
 	if err != nil {
 		return storedFinding{}, err
 	}
-	return c.stored(c.session.EditFinding(in.ID, edit, files...))
-}
-
-func (c call) stored(f remit.Finding, err error) (storedFinding, error) {
+	f, err := c.session.EditFinding(in.ID, edit, files...)
 	if err != nil {
 		return storedFinding{}, err
 	}
 	duplicates, _ := c.session.LikelyDuplicates(f) // the finding is stored, and must not be reported as lost
+	return c.stored(f, duplicates, nil)
+}
+
+func (c call) stored(f remit.Finding, duplicates []remit.Finding, err error) (storedFinding, error) {
 	listed, _ := pageOf(duplicates, 0, pageSize, c.listed)
-	return storedFinding{f.ID, f.Path, listed}, nil
+	return storedFinding{f.ID, f.Path, listed}, err
 }
 
 // prepare does the slow part of a change, since other writers wait for its edit.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/remit/remit/internal/loopback"
 )
 
 const (
@@ -139,14 +141,7 @@ func (s *tcpServer) settle(e ends, a *attempt, tool net.Conn) bool {
 }
 
 func (s *tcpServer) accept() {
-	for {
-		tool, err := s.connections.AcceptTCP()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil { // out of descriptors: the backlog holds the tool until some come free
-			time.Sleep(10 * time.Millisecond)
-			continue
-		}
+	for tool := range loopback.Accepted(s.connections.AcceptTCP) {
 		e := ends{tool.RemoteAddr().(*net.TCPAddr).AddrPort(), tool.LocalAddr().(*net.TCPAddr).AddrPort()}
 		s.mu.Lock()
 		a := s.attempts[e]

@@ -43,7 +43,7 @@ type storeError struct {
 func (e storeError) Unwrap() error { return e.cause }
 
 func (e storeError) Error() string {
-	cause, next := e.cause, "Work goes on here, and the next sync catches up."
+	cause, next := e.cause, "Nothing here is lost: try again when the store is back."
 	if failed, ok := errors.AsType[*url.Error](cause); ok {
 		cause = failed.Err
 	}

@@ -63,7 +63,7 @@ func TestCommands(t *testing.T) {
 
 	bob.Must("remit", "finding", "add", "--title", "Open redirect", "--severity", "low")
 	p.setGate(hangUp)
-	says(bob, 1, "the next sync catches up", "sync")
+	says(bob, 1, "try again when the store is back", "sync")
 	p.gate.Store(nil)
 	says(bob, 0, "in sync", "sync")
 	says(ann, 0, "1 finding added", "sync")

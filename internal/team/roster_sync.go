@@ -33,7 +33,7 @@ func (r *run) readRoster(ctx context.Context, listed index) error {
 		case isForOthers(damaged.cause) && (known == 0 || !r.roster.operates(r.machine)):
 			return errNotMember
 		case isForOthers(damaged.cause):
-			return fmt.Errorf("%w.\nIf no operator wrote %s, delete it", errNotMember, damaged.key)
+			return fmt.Errorf("%w.\nAsk the other operators about %s: if none of them wrote it, delete it", errNotMember, damaged.key)
 		case known == 0:
 			return fmt.Errorf("the team's roster cannot be trusted: %w", err)
 		}

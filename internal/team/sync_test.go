@@ -196,7 +196,7 @@ func TestWatchSendsAPauseAfterAnOutage(t *testing.T) {
 			}
 		})
 	})
-	if err := <-failed; !strings.Contains(err.Error(), "the next sync catches up") {
+	if err := <-failed; !strings.Contains(err.Error(), "try again when the store is back") {
 		t.Error(err)
 	}
 	p.check(ann.SetStatus(remit.Paused))

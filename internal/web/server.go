@@ -4,11 +4,8 @@ package web
 import (
 	"context"
 	"embed"
-	"errors"
-	"net"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/internal/loopback"
@@ -48,14 +45,5 @@ func ListenAndServe(ctx context.Context, store *remit.Store, address, id string,
 	if err := ready("http://" + listener.Addr().String() + "/?token=" + v.gate.token); err != nil {
 		return err
 	}
-	server := &http.Server{
-		Handler:           confined(loopback.SameOrigin(v.gate.before(http.MaxBytesHandler(v.mux, maxForm)))),
-		ReadHeaderTimeout: 10 * time.Second,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-	}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return loopback.Serve(ctx, listener, confined(loopback.SameOrigin(v.gate.before(http.MaxBytesHandler(v.mux, maxForm)))))
 }
