@@ -207,3 +207,15 @@ func TestACommandsOutputAndArgumentsLoseTheirSecrets(t *testing.T) {
 		holdsText(t, what, text, late.APIKey+"\n")
 	}
 }
+
+func TestATrailerAfterABodyOfKnownLengthIsRecorded(t *testing.T) {
+	r := newAccountRig(t, http2Protocol, remit.Config{}, Options{}, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "4")
+		w.Header().Set("Trailer", "X-Last")
+		_, _ = io.WriteString(w, "body")
+		w.Header().Set("X-Last", adminPassword)
+	})
+	ref := refOf(r.rig, "admin", "password")
+	equal(t, "the tool's", r.get(r.url).Trailer.Get("X-Last"), ref)
+	equal(t, "the log's", string(r.entries(audit.HTTP)[0].ReplyTrailer), "x-last: "+ref+"\r\n\r\n")
+}

@@ -78,9 +78,7 @@ func (k *keyring) hideInWhole(r *reply, data []byte, codings coding.Stack, keeps
 		r.Set("Content-Length", strconv.Itoa(len(hidden)))
 	}
 	to := k.withBody(r, bytes.NewReader(hidden), true)
-	if r.Length > 0 { // so no trailer follows
-		to.whole = hidden
-	}
+	to.whole = hidden
 	return to, nil
 }
 

@@ -161,7 +161,7 @@ func (x *exchange) logEnd(failure error) {
 		return
 	}
 	var trailer http1.Fields
-	if x.record.received != nil && failure == nil {
+	if x.outcome.ReplyHead != nil && failure == nil {
 		trailer = x.reply.body.Trailer()
 	}
 	if len(trailer) > 0 {
