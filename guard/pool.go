@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"crypto/tls"
 	"net/http"
 	"slices"
 	"sync"
@@ -64,6 +65,9 @@ func (p *pool) put(l *link) {
 // usable reports whether an idle link is still open, with nothing on it that could pass for a reply.
 func (l *link) usable() bool {
 	err := l.peekNow()
+	if secure, ok := l.Conn.(*tls.Conn); ok && !secure.ConnectionState().HandshakeComplete {
+		return false // the target asked to renegotiate, and the look did not wait for that
+	}
 	return isTimeout(err) || err == nil && l.route.protocol == http2Protocol // whose servers greet
 }
 
