@@ -3,6 +3,8 @@ package guard
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
+	"io"
 	"sync"
 )
 
@@ -36,7 +38,10 @@ func (r *byRecord) Read(p []byte) (int, error) {
 func (r *byRecord) begin() error {
 	const headerSize = 5 // type, version and length
 	header, err := r.from.Peek(headerSize)
-	if err != nil {
+	if len(header) > 0 && errors.Is(err, io.EOF) { // or TLS would take a broken stream for an ended one
+		r.left = len(header)
+		return nil
+	} else if err != nil {
 		return err
 	}
 	r.left = headerSize + int(binary.BigEndian.Uint16(header[3:]))
