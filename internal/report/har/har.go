@@ -14,8 +14,8 @@ import (
 	"github.com/remit/remit/internal/redact"
 )
 
-// maxRemembered bounds the memory for secrets that are hidden in exchanges other than their own.
-const maxRemembered = 30_000
+// maxRemembered bounds the memory for secrets, at about 300 bytes each. A test lowers it.
+var maxRemembered = 1_000_000
 
 // Write holds one exchange at a time, and passes each to w whole. Refused requests are left out:
 // they were never sent, and a tool that replays the file would send them.
@@ -34,8 +34,8 @@ func Write(ctx context.Context, w io.Writer, reader describe.Reader, version str
 			return err
 		}
 		seen.Notice(string(e.Head))
-		if seen.Notice(string(e.ReplyHead)); seen.Remembered() >= maxRemembered {
-			break
+		if seen.Notice(string(e.ReplyHead)); seen.Remembered() > maxRemembered {
+			return fmt.Errorf("the traffic holds over %d cookies and tokens, too many to hide in a HAR: `remit export` writes the whole record", maxRemembered)
 		}
 	}
 	echoes := seen.Echoes()

@@ -82,3 +82,20 @@ func TestTrafficIsWholeRedactedAndStreamed(t *testing.T) {
 		}
 	}
 }
+
+func TestTooManySecretsToHideAreRefusedBeforeAnyIsWritten(t *testing.T) {
+	defer func(limit int) { maxRemembered = limit }(maxRemembered)
+	maxRemembered = 2
+	s := reporttest.Session(t)
+	w, err := s.Log().NewWriter()
+	testenv.Check(t, err)
+	head := "GET / HTTP/1.1\r\nCookie: a=0123456789a; b=0123456789b; c=0123456789c\r\n\r\n"
+	testenv.Check(t, w.Record(&audit.Entry{Kind: audit.HTTP, Allowed: true, Head: []byte(head)}))
+	testenv.Check(t, w.Close())
+	reader, err := describe.NewReader(s)
+	testenv.Check(t, err)
+	var out writes
+	if err := Write(t.Context(), &out, reader, "1", func(int, int) {}); err == nil || !strings.Contains(err.Error(), "too many") || out != nil {
+		t.Errorf("got %v, after writing %q", err, out)
+	}
+}
