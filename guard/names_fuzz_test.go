@@ -10,7 +10,7 @@ import (
 )
 
 func FuzzADNSQuestionIsAboutTheHostThatItNames(f *testing.F) {
-	for _, name := range []string{"app.test", "1.0.0.127.in-addr.arpa", "0x7f.1", `a\.b.test`, "1" + strings.Repeat(".0", 31) + ".ip6.arpa"} {
+	for _, name := range []string{"app.test", "1.0.0.127.in-addr.arpa", "test.app.www.x.in-addr.arpa", "0x7f.1", `a\.b.test`, "1" + strings.Repeat(".0", 31) + ".ip6.arpa"} {
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, spelling string) {

@@ -130,6 +130,8 @@ func askedAbout(name string) scope.Host {
 		if reverse, _ := dns.ReverseAddr(addr.String()); reverse != name+"." {
 			return scope.Host{}
 		}
+	} else if text != name { // it only looks like a reverse look-up
+		host, _ = scope.ParseHost(name)
 	}
 	return host
 }
