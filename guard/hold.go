@@ -99,9 +99,9 @@ type yielding struct {
 }
 
 func (y yielding) Read(p []byte) (int, error) {
-	returned := make(chan struct{})
-	defer close(returned)
-	defer time.AfterFunc(crowdedTimeout, func() {
+	returned, watched := make(chan struct{}), make(chan struct{})
+	watch := time.AfterFunc(crowdedTimeout, func() {
+		defer close(watched)
 		for y.room.waiting.Load() == 0 {
 			select {
 			case <-returned:
@@ -110,6 +110,11 @@ func (y yielding) Read(p []byte) (int, error) {
 			}
 		}
 		y.cut(errCrowdedOut)
-	}).Stop()
+	})
+	defer func() {
+		if close(returned); !watch.Stop() {
+			<-watched // a late cut would hit the lane's next exchange
+		}
+	}()
 	return y.Reader.Read(p)
 }
