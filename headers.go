@@ -138,5 +138,11 @@ func (st *Store) editDefaultHeaders(edit func(map[string]string) error) error {
 	if err != nil {
 		return err
 	}
-	return durable.WriteIn(st.home, homeConfigName, data)
+	home, err := durable.OpenDir(st.home)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	durable.Sweep(home, ".") // a stray copy could outlive a secret header in it
+	return durable.WriteFile(home, homeConfigName, data)
 }
