@@ -46,6 +46,7 @@ type call struct {
 var calls = map[int32]call{
 	unix.SYS_OPENAT:    {name: "create", named: true},
 	unix.SYS_MKDIRAT:   {name: "mkdir", named: true},
+	unix.SYS_LINKAT:    {name: "link", named: true},
 	unix.SYS_RENAMEAT:  {name: "rename", named: true},
 	unix.SYS_UNLINKAT:  {name: "remove", named: true, frees: true},
 	unix.SYS_WRITE:     {name: "write"},
@@ -95,6 +96,7 @@ func (d *disk) start(cmd *exec.Cmd) (served <-chan error, err error) {
 
 func intercept() (listener int, err error) {
 	const number, thirdArgument = 0, 32
+	const creates = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
 	load := func(offset uint32) unix.SockFilter {
 		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 	}
@@ -105,7 +107,7 @@ func intercept() (listener int, err error) {
 	ask := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_USER_NOTIF}
 	filter := []unix.SockFilter{
 		load(number),
-		skipUnless(unix.BPF_JEQ, unix.SYS_OPENAT, 4), load(thirdArgument), skipUnless(unix.BPF_JSET, unix.O_CREAT, 1), ask, allow,
+		skipUnless(unix.BPF_JEQ, unix.SYS_OPENAT, 4), load(thirdArgument), skipUnless(unix.BPF_JSET, creates, 1), ask, allow,
 		// Go's runtime wakes itself with 8 bytes, and must not wait for a goroutine to allow that.
 		skipUnless(unix.BPF_JEQ, unix.SYS_WRITE, 4), load(thirdArgument), skipUnless(unix.BPF_JEQ, 8, 1), allow, ask,
 	}
@@ -189,6 +191,9 @@ func (d *disk) writeHalf(r request) (n int) {
 }
 
 func (r request) path() string {
+	if r.number == unix.SYS_LINKAT { // the new name comes second
+		r.descriptor, r.args[0] = r.args[1], r.args[2]
+	}
 	link := fmt.Sprint("fd/", int32(r.descriptor))
 	if int32(r.descriptor) == unix.AT_FDCWD {
 		link = "cwd"

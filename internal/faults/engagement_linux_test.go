@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
@@ -17,8 +15,10 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/remit/remit"
 	"github.com/remit/remit/internal/testenv"
 	"github.com/remit/remit/internal/testsite"
+	"github.com/remit/remit/internal/ticket/tickettest"
 )
 
 // printedID in a command line stands for the task that the command before it printed.
@@ -29,10 +29,12 @@ var taskID = regexp.MustCompile(`t-[0-9a-f]{12}`)
 // An engagement is one session in a home of its own, and what it has to hold.
 type engagement struct {
 	testenv.Workplace
-	id     string
-	site   *testsite.Site
-	ledger ledger
-	names  atomic.Int64
+	id       string
+	site     *testsite.Site
+	tracker  tracker
+	ledger   ledger
+	notebook sync.Once
+	names    atomic.Int64
 }
 
 func newEngagement(w testenv.Workplace) *engagement {
@@ -48,8 +50,17 @@ func newEngagement(w testenv.Workplace) *engagement {
 	created, err := create.Output()
 	w.Check(err)
 	w.Check(json.Unmarshal(created, &session))
-	e.id, e.Env = session.ID, []string{"REMIT_SESSION=" + session.ID}
+	e.id, e.Env = session.ID, []string{"REMIT_SESSION=" + session.ID, "GITLAB_TOKEN=" + tickettest.Token}
+	e.tracker.start(w.T)
 	return e
+}
+
+func (e *engagement) session() *remit.Session {
+	store, err := remit.Open(e.RemitHome)
+	e.Check(err)
+	s, err := store.Get(e.id)
+	e.Check(err)
+	return s
 }
 
 // prepare runs all but the last of a writer's commands, and gives that one.
@@ -77,58 +88,27 @@ const fewRequests, manyRequests = 1, 6
 func (e *engagement) run(c command, start func(*exec.Cmd) error, requests int) (printed string, err error) {
 	cmd := e.Command(append([]string{"remit"}, strings.Fields(c.line)...)...)
 	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(c.stdin), &stderr
+	cmd.Stderr = &stderr
+	var in io.WriteCloser
+	var inErr, clientErr error
+	if cmd.Stdin = strings.NewReader(c.stdin); c.client != nil {
+		cmd.Stdin = nil
+		in, inErr = cmd.StdinPipe()
+	}
 	out, err := cmd.StdoutPipe()
-	if err == nil {
+	if err = cmp.Or(inErr, err); err == nil {
 		err = start(cmd)
 	}
 	if err != nil {
 		return "", err
 	}
-	var ready struct{ Proxy string }
-	var loadErr error
-	if c.line == "proxy" && json.NewDecoder(out).Decode(&ready) == nil {
-		loadErr = e.load(ready.Proxy, requests)
-		_ = cmd.Process.Signal(syscall.SIGTERM) // it may be dead
+	if c.client != nil {
+		clientErr = c.client(server{cmd.Process, in, json.NewDecoder(io.TeeReader(out, &stdout)), requests})
 	}
 	_, _ = io.Copy(&stdout, out)
-	err = cmp.Or(cmd.Wait(), loadErr)
-	e.ledger.settle(c.makes, err == nil)
+	err = cmp.Or(cmd.Wait(), clientErr)
+	e.ledger.settle(c.makes, err == nil || c.client != nil && clientErr == nil)
 	return stdout.String() + stderr.String(), err
-}
-
-// load has enough clients that the log writes their entries in batches.
-func (e *engagement) load(address string, each int) error {
-	through, err := url.Parse(address)
-	if err != nil {
-		return err
-	}
-	errs := make([]error, 16)
-	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(through), MaxIdleConnsPerHost: len(errs)}}
-	defer client.CloseIdleConnections()
-	var clients sync.WaitGroup
-	for i := range errs {
-		clients.Go(func() {
-			for n := 0; n < each && errs[i] == nil; n++ {
-				errs[i] = e.post(client, fmt.Sprint("r", e.names.Add(1)))
-			}
-		})
-	}
-	clients.Wait()
-	return errors.Join(errs...)
-}
-
-func (e *engagement) post(client *http.Client, name string) error {
-	reply, err := client.Post(e.url(name), "text/plain", strings.NewReader(name))
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	body, err := io.ReadAll(reply.Body)
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s", reply.Status, body)
-	}
-	return err
 }
 
 func killed(err error) bool {

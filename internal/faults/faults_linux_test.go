@@ -95,7 +95,9 @@ func (e *engagement) survive(w writer, d *disk) {
 	if err != nil && !strings.Contains(printed+err.Error(), cause) {
 		e.Error("the error does not name its cause")
 	}
-	e.check()
+	if e.check().held(c) == 0 && c.again {
+		e.must(c)
+	}
 	e.must(e.prepare(w))
 	if held := e.check().held(c); held != 0 && held != len(c.makes) {
 		e.Errorf("only %d of %q came about", held, c.makes)
@@ -155,7 +157,7 @@ func TestKillsAtRandomMomentsLoseNothingAcknowledged(t *testing.T) {
 	t.Log(e.Must("remit", "verify"))
 }
 
-func setsPlan(i int) bool { return strings.HasPrefix(writers[i].title, "plan") }
+func setsPlan(i int) bool { return strings.Contains(writers[i].title, "plan") }
 
 // repeatUntilKilled aims at a moment within the time that the writer last took, or a little after.
 func (e *engagement) repeatUntilKilled(w writer, tally *tally, moments *rand.Rand) command {

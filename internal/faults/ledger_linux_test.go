@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/internal/audit"
+	"github.com/remit/remit/internal/templates"
+	"github.com/remit/remit/notebook"
 )
 
 // A ledger has the values that each fact may have: the last acknowledged, and those tried since.
@@ -57,10 +60,10 @@ func (e *engagement) check() facts {
 			e.Errorf("verify of %s: %v", s.Name, verdict.Problems)
 		}
 		found["session "+s.Name] = "whole"
+		e.readLogin(s, found)
 	}
-	s, err := store.Get(e.id)
-	e.Check(err)
-	for _, read := range []func(*remit.Session, facts){e.readRecord, e.readRules, e.readWork, e.readTraffic, e.readOutputs} {
+	s := e.session()
+	for _, read := range []func(*remit.Session, facts){e.readRecord, e.readRules, e.readWork, e.readTraffic, e.readOutputs, e.readDefaults, e.readNotebook} {
 		read(s, found)
 	}
 	for fact, possible := range e.ledger.possible {
@@ -68,15 +71,22 @@ func (e *engagement) check() facts {
 			e.Errorf("%s is %.200q, want one of %q", fact, found[fact], possible)
 		}
 	}
+	reached := map[string]string{}
 	for _, seen := range e.site.Requests() {
-		if name, ours := strings.CutPrefix(seen.RequestURI, "/"+e.id+"/"); ours && found["request "+name] != name {
-			e.Errorf("%s reached the site, and the log has %q", name, found["request "+name])
+		if name, ours := strings.CutPrefix(seen.RequestURI, "/"+e.id+"/"); ours {
+			reached[name] += name
+		}
+	}
+	for name, bodies := range reached {
+		replayUnsent := len(e.ledger.possible["retest "+name]) > 1 && found["request "+name] == name+name
+		if found["request "+name] != bodies && !replayUnsent {
+			e.Errorf("%s reached the site, and the log has %q", bodies, found["request "+name])
 		}
 	}
 	return found
 }
 
-// wantTidy wants no trace of a fault in the session, once a later write has succeeded.
+// wantTidy wants no trace of a fault in the session or beside the home's settings, once a later write has succeeded.
 func (e *engagement) wantTidy() {
 	e.Helper()
 	e.Check(filepath.WalkDir(filepath.Join(e.RemitHome, "sessions", e.id), func(name string, entry fs.DirEntry, err error) error {
@@ -85,6 +95,9 @@ func (e *engagement) wantTidy() {
 		}
 		return err
 	}))
+	if copies, _ := filepath.Glob(e.RemitHome + "/.tmp-*"); copies != nil {
+		e.Errorf("%s was left behind, and may hold a secret default header", copies)
+	}
 	for event := range strings.Lines(e.Must("remit", "log", "--json")) {
 		if strings.Contains(event, `"byHand"`) || strings.Contains(event, `"hand-edit"`) {
 			e.Errorf("the log blames a person: %.400s", event)
@@ -113,6 +126,10 @@ func (e *engagement) readRecord(s *remit.Session, found facts) {
 			value += " " + strings.TrimSuffix(string(content), filler)
 		}
 		found["finding "+f.Title] += value
+		if f.Retest != nil {
+			found["retest "+f.Title] = f.Retest.Verdict
+		}
+		e.readTickets(f, found)
 	}
 	notes, err := s.Notes()
 	e.Check(err)
@@ -135,6 +152,45 @@ func (e *engagement) readRules(s *remit.Session, found facts) {
 		if found["cred "+c.Role] += secrets[c.Password]; secrets[c.Password] == "" {
 			e.Errorf("credential %s has no password", c.Role)
 		}
+	}
+}
+
+// readLogin reads the password of a session that Apex began.
+func (e *engagement) readLogin(s *remit.Session, found facts) {
+	if s.ID != "ses_"+s.Name || len(s.Config.AuthCredentials) == 0 {
+		return
+	}
+	secrets, err := s.Secrets()
+	e.Check(err)
+	file, err := os.ReadFile(filepath.Join(s.RootPath, "session.json"))
+	e.Check(err)
+	password := secrets[s.Config.AuthCredentials[0].Password]
+	if found["login "+s.Name] = password; !bytes.Contains(file, []byte(password)) {
+		found["login "+s.Name] += " sealed"
+	}
+}
+
+func (e *engagement) readDefaults(s *remit.Session, found facts) {
+	headers, err := s.Store().DefaultHeaders()
+	e.Check(err)
+	for name, value := range headers {
+		found["header "+name] = value
+	}
+	library := templates.In(e.RemitHome)
+	for _, name := range library.Names() {
+		template, err := library.Get(name)
+		e.Check(err)
+		found["template "+name] = strings.TrimSuffix(template.Description, filler)
+	}
+}
+
+func (e *engagement) readNotebook(s *remit.Session, found facts) {
+	saved, err := notebook.Saved(s)
+	if !errors.Is(err, notebook.ErrNone) {
+		e.Check(err)
+	}
+	for _, b := range saved.Blocks {
+		found["block "+strings.TrimSuffix(b.Source, filler)] += "whole"
 	}
 }
 

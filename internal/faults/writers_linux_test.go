@@ -1,17 +1,27 @@
 package faults
 
 import (
+	"errors"
 	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
 	"strings"
+	"time"
+
+	"github.com/remit/remit"
 )
 
 // facts are what a session holds, such as "task w0001" being "done". An absent one is "".
 type facts map[string]string
 
-// A command makes some facts true when it exits with 0.
+// A command makes some facts true when it exits with 0, or tells its client of success.
 type command struct {
 	line, stdin string
 	makes       facts
+	client      client
+	again       bool // if a fault leaves none of them true, a second try must succeed
 }
 
 // A writer is one way of changing a session, on things that carry the given name. The
@@ -33,11 +43,11 @@ func addFinding(e *engagement, name string) command {
 }
 
 func addNote(name string) command {
-	return command{"note -", name + filler, facts{"note " + name: "whole"}}
+	return command{line: "note -", stdin: name + filler, makes: facts{"note " + name: "whole"}}
 }
 
 func setPassword(name, password string) command {
-	return command{"cred add --password - --role " + name + " --username " + name, password, facts{"cred " + name: password}}
+	return command{line: "cred add --password - --role " + name + " --username " + name, stdin: password, makes: facts{"cred " + name: password}}
 }
 
 func addTask(name string) command {
@@ -45,7 +55,7 @@ func addTask(name string) command {
 }
 
 func submitPlan(name string) command {
-	return command{"plan submit -", name, facts{"plan": name + " submitted"}}
+	return command{line: "plan submit -", stdin: name, makes: facts{"plan": name + " submitted"}}
 }
 
 func newSession(name string) command {
@@ -59,10 +69,64 @@ func replaceFile(e *engagement, line, name string) []command {
 	return []command{addFinding(e, name+"f"), {line: line + " -o out/" + name, makes: facts{"file " + name: "whole"}}}
 }
 
-var proxy = writer{"proxy", func(*engagement, string) []command { return []command{{line: "proxy"}} }}
+var longAgo = time.Unix(1700000000, 0)
+
+// apexSession puts in the home a session as Pensar Apex leaves it, with a password in plaintext.
+func apexSession(e *engagement, name string, touched time.Time) (id string) {
+	id = "ses_" + name
+	e.Write(id+"/session.json", fmt.Sprintf(`{"id":%q,"name":%q,"targets":["http://app.test"],"time":{"created":%d},
+		"config":{"authCredentials":{"username":"amy","password":"Secret-%[2]s"}}}`, id, name, touched.UnixMilli()))
+	e.Check(os.Chtimes(e.Path(id+"/session.json"), touched, touched))
+	e.Check(os.Rename(e.Path(id), e.RemitHome+"/sessions/"+id))
+	e.ledger.settle(facts{"session " + name: "whole"}, true)
+	return id
+}
+
+func saveTemplate(name, description string) command {
+	return command{line: "template save --force " + name + " --description " + description + filler, makes: facts{"template " + name: description}}
+}
+
+func setHeader(value string) command {
+	return command{line: "config headers set X-Pentest:" + value, makes: facts{"header X-Pentest": value}}
+}
+
+func sendRequest(e *engagement, name string) command {
+	return callTool("http_request", object{"method": "POST", "url": e.url(name), "body": name}, facts{"request " + name: name})
+}
+
+var logID = regexp.MustCompile(`"log_id":"(.*?)"|$`)
+
+func replayFinding(e *engagement, name string) []command {
+	request := sendRequest(e, name)
+	request.makes = nil // the log is held to what the site saw
+	id := logID.FindStringSubmatch(e.must(request))[1]
+	hear := func(s server) error { // replay exits with 0 whatever the verdict
+		var told []remit.Retest
+		if err := s.out.Decode(&told); err != nil || told[0].Verdict == remit.VerdictReproduced {
+			return err
+		}
+		e.ledger.settle(facts{"retest " + name: told[0].Verdict}, true)
+		return errors.New(told[0].Detail)
+	}
+	return []command{
+		{line: "finding add --severity low --expect-status 200 --title " + name + " --request " + id, makes: facts{"finding " + name: "open"}},
+		{line: "replay --json --allow-writes " + name, client: hear, makes: facts{"finding " + name: "confirmed", "retest " + name: "reproduced"}},
+	}
+}
+
+func addBlock(e *engagement, name string) []command {
+	e.notebook.Do(func() {
+		e.must(command{line: "set exfilMode true"})
+		// With no challenge to start, this fails once it has saved the notebook.
+		_, _ = e.run(callTool("new_session", object{}, nil), (*exec.Cmd).Start, 0)
+	})
+	return []command{callTool("add_block", object{"index": 1, "type": "exploit", "source": name + filler}, facts{"block " + name: "whole"})}
+}
 
 var writers = []writer{
-	proxy,
+	{"proxy", func(e *engagement, _ string) []command {
+		return []command{{line: "proxy", client: visit("proxy", e.load)}}
+	}},
 	{"run", func(e *engagement, n string) []command {
 		return []command{{line: "run -- curl -fsS -d " + n + " " + e.url(n), makes: facts{"run " + n: "ended"}}}
 	}},
@@ -121,4 +185,45 @@ var writers = []writer{
 	{"rm", func(_ *engagement, n string) []command {
 		return []command{newSession(n), {line: "rm --yes " + n, makes: facts{"session " + n: ""}}}
 	}},
+	{"restore", func(_ *engagement, n string) []command {
+		return []command{
+			newSession(n),
+			{line: "note kept --session " + n},
+			{line: "export -o " + n + ".tar.gz --session " + n},
+			{line: "rm --yes " + n, makes: facts{"session " + n: ""}},
+			{line: "restore " + n + ".tar.gz", makes: facts{"session " + n: "whole"}, again: true},
+		}
+	}},
+	{"cleanup", func(e *engagement, n string) []command {
+		apexSession(e, n, longAgo)
+		return []command{{line: "cleanup --older-than 30d --yes", makes: facts{"session " + n: ""}, again: true}}
+	}},
+	{"cred seal", func(e *engagement, n string) []command {
+		id := apexSession(e, n, time.Now())
+		e.ledger.settle(facts{"login " + n: "Secret-" + n}, true)
+		return []command{{line: "cred seal --session " + id, makes: facts{"login " + n: "Secret-" + n + " sealed"}, again: true}}
+	}},
+	{"template save", func(_ *engagement, n string) []command {
+		return []command{saveTemplate(n, "earlier"), saveTemplate(n, "later")}
+	}},
+	{"config headers", func(_ *engagement, n string) []command { return []command{setHeader(n + "a"), setHeader(n + "b")} }},
+	{"replay", replayFinding},
+	{"ticket", fileTickets},
+	{"mcp finding", func(_ *engagement, n string) []command {
+		return []command{callTool("document_finding", object{"title": n, "severity": "LOW", "evidence": filler}, facts{"finding " + n: "open"})}
+	}},
+	{"mcp note", func(_ *engagement, n string) []command {
+		return []command{callTool("scratchpad", object{"note": n + filler}, facts{"note " + n: "whole"})}
+	}},
+	{"mcp task", func(_ *engagement, n string) []command {
+		return []command{callTool("create_task", object{"title": n}, facts{"task " + n: "open"})}
+	}},
+	{"mcp plan", func(_ *engagement, n string) []command {
+		return []command{callTool("submit_plan", object{"plan": n}, facts{"plan": n + " submitted"})}
+	}},
+	{"mcp request", func(e *engagement, n string) []command { return []command{sendRequest(e, n)} }},
+	{"viewer", func(e *engagement, n string) []command {
+		return []command{e.inViewer("findings/new", url.Values{"title": {n}, "severity": {"LOW"}, "evidence": {filler}}, facts{"finding " + n: "open"})}
+	}},
+	{"notebook", addBlock},
 }
