@@ -68,6 +68,7 @@ func FuzzADamagedIndexChangesNoAnswer(f *testing.F) {
 	}
 	want, index := answers(), must(filepath.Glob(filepath.Join(home, "*", "*.index")))[0]
 	f.Add(uint16(24), uint8(1), []byte{0})
+	f.Add(uint16(24), uint8(118), []byte{0}) // a size and a sum of zero
 	f.Add(uint16(70), uint8(9), []byte("\n"))
 	f.Fuzz(func(t *testing.T, at uint16, drop uint8, with []byte) {
 		spliced(t, index, at, drop, with)

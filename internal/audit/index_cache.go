@@ -35,7 +35,8 @@ func (s segment) stamp() segmentStamp { return segmentStamp{1, s.size, s.modifie
 
 func (s segment) indexName() string { return filepath.Base(s.chain.segmentFile(s.number)) + ".index" }
 
-func sectionOf(data []byte) section { return section{int64(len(data)), crc32.ChecksumIEEE(data)} }
+// sectionOf inverts the sum, or a head of zeros would pass for an empty section.
+func sectionOf(data []byte) section { return section{int64(len(data)), ^crc32.ChecksumIEEE(data)} }
 
 func (s section) read(r io.Reader, limit int64) ([]byte, bool) {
 	if s.Size < 0 || s.Size > limit {
