@@ -31,7 +31,7 @@ type engagement struct {
 	testenv.Workplace
 	id       string
 	site     *testsite.Site
-	tracker  tracker
+	tracker  *tickettest.Fake
 	ledger   ledger
 	notebook sync.Once
 	names    atomic.Int64
@@ -43,7 +43,7 @@ func newEngagement(w testenv.Workplace) *engagement {
 	w.Cleanup(func() { _ = os.RemoveAll(root) }) // the workplace removes what stays
 	w.Root, w.Dir, w.RemitHome = root, root+"/work", root+"/store"
 	w.Mkdir("out")
-	e := &engagement{Workplace: w, site: testsite.HTTP(w.T, testsite.Inside, nil, nil)}
+	e := &engagement{Workplace: w, site: testsite.HTTP(w.T, testsite.Inside, nil, nil), tracker: tickettest.Start(w.T, "gitlab")}
 	var session struct{ ID string }
 	create := w.Command("remit", "new", e.site.URL("app.test"), "--resolve", "app.test=127.0.0.1", "--allow-rate-limit-testing", "--name", "main", "--json")
 	create.Stderr = nil
@@ -51,7 +51,6 @@ func newEngagement(w testenv.Workplace) *engagement {
 	w.Check(err)
 	w.Check(json.Unmarshal(created, &session))
 	e.id, e.Env = session.ID, []string{"REMIT_SESSION=" + session.ID, "GITLAB_TOKEN=" + tickettest.Token}
-	e.tracker.start(w.T)
 	return e
 }
 

@@ -1,32 +1,13 @@
 package faults
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"testing"
 	"time"
 
 	"github.com/remit/remit"
-	"github.com/remit/remit/internal/ticket/tickettest"
 )
-
-// A tracker can be read while it still serves a killed client.
-type tracker struct {
-	sync.Mutex
-	*tickettest.Fake
-}
-
-func (t *tracker) start(test *testing.T) {
-	t.Fake = tickettest.Start(test, "gitlab")
-	t.Intercept = func(w http.ResponseWriter, r *http.Request, service http.Handler) {
-		t.Lock()
-		defer t.Unlock()
-		service.ServeHTTP(w, r)
-	}
-}
 
 // fileTickets also takes up the findings of runs that were cut short, since only they are critical.
 func fileTickets(e *engagement, name string) []command {
@@ -44,11 +25,9 @@ func fileTickets(e *engagement, name string) []command {
 }
 
 func (e *engagement) readTickets(f remit.Finding, found facts) {
-	e.tracker.Lock()
-	defer e.tracker.Unlock()
 	var issues int
-	for _, issue := range e.tracker.Issues {
-		if strings.Contains(issue.Title, f.Title) {
+	for _, title := range e.tracker.Titles() {
+		if strings.Contains(title, f.Title) {
 			issues++
 		}
 	}

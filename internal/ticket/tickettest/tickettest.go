@@ -42,6 +42,8 @@ type Fake struct {
 	Now     func() time.Time
 	// Intercept stands in front of the service, if set.
 	Intercept func(w http.ResponseWriter, r *http.Request, service http.Handler)
+
+	mu sync.Mutex
 }
 
 type object = map[string]any
@@ -60,10 +62,11 @@ func Start(t testing.TB, service string) *Fake {
 			_ = json.NewEncoder(w).Encode(reply)
 		})
 	})
-	var mu sync.Mutex
+	f.mu.Lock() // until URL is set
+	defer f.mu.Unlock()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		mu.Lock()
-		defer mu.Unlock()
+		f.mu.Lock()
+		defer f.mu.Unlock()
 		if f.Intercept != nil {
 			f.Intercept(w, r, mux)
 		} else {
@@ -73,6 +76,16 @@ func Start(t testing.TB, service string) *Fake {
 	t.Cleanup(server.Close)
 	f.URL = server.URL
 	return f
+}
+
+// Titles are those of the issues. Unlike the fields, they may be read during a run.
+func (f *Fake) Titles() (titles []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, issue := range f.Issues {
+		titles = append(titles, issue.Title)
+	}
+	return titles
 }
 
 type call struct {
