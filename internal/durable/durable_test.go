@@ -107,14 +107,18 @@ func TestASharedLockKeepsOutOnlyAnExclusiveOne(t *testing.T) {
 	unlock()
 }
 
-func TestSweepTakesStrayCopiesAndSparesASaveUnderWay(t *testing.T) {
+func TestSweepTakesStrayCopiesAndNoOtherFile(t *testing.T) {
 	root, err := OpenDir(t.TempDir())
 	check(t, err)
 	defer root.Close()
-	check(t, WriteFile(root, "sub/"+tempPrefix+"STRAY", nil))
+	check(t, WriteFile(root, "sub/.tmp-another-program", nil))
+	stray, err := namedDraft(root, "sub")
+	check(t, err)
+	check(t, stray.Close())
 	check(t, Save(filepath.Join(root.Name(), "sub/file"), func(w io.Writer) error {
 		Sweep(root, "sub")
 		return content([]byte("saved"))(w)
 	}))
+	check(t, root.Remove("sub/.tmp-another-program"))
 	wantOnly(t, root, "saved")
 }

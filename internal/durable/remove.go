@@ -12,10 +12,16 @@ import (
 func Sweep(root *os.Root, dir string) {
 	entries, _ := fs.ReadDir(root.FS(), dir)
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, tempPrefix) && !strings.HasPrefix(name, savePrefix) {
-			_ = root.Remove(filepath.Join(dir, name))
+		if isDraft(entry.Name()) {
+			_ = root.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
+}
+
+// isDraft goes by the whole shape of the name, since other programs write in remit's home too.
+func isDraft(name string) bool {
+	random, ok := strings.CutPrefix(name, tempPrefix)
+	return ok && len(random) >= 26 && strings.Trim(random, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == "" // as rand.Text gives
 }
 
 // RemoveAll is os.RemoveAll, also for folders that deny their own owner, as tools and overlayfs leave them.
