@@ -180,7 +180,7 @@ func TestBodiesOfEverySizeStreamAtOnce(t *testing.T) {
 	}
 	wg.Wait()
 	first := must(w.Put(content))
-	if again := must(w.Put(content)); again != first || !w.chunks.TryAcquire(maxChunks) {
+	if again := must(w.Put(content)); again != first || len(spareChunks.returned) != spareChunks.used {
 		t.Error("a body was stored twice, or chunks were not given back")
 	}
 	check(errors.Join(w.Record(&Entry{Kind: HTTP, Body: first}), w.Close()))

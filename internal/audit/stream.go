@@ -11,17 +11,9 @@ import (
 )
 
 // A stream is held until it ends, so that it lies in one piece and is stored once.
-// Its start has a buffer of its own. More goes to chunks that all of a writer's
+// Its start has a buffer of its own. More goes to chunks that all of a process's
 // streams share, and when those run out, to a temporary file.
-const (
-	streamStart = 8 << 10
-	chunkSize   = 128 << 10
-	maxChunks   = 48
-)
-
-type chunk [chunkSize]byte
-
-var chunkPool = sync.Pool{New: func() any { return new(chunk) }}
+const streamStart = 8 << 10
 
 // BlobWriter stores content that arrives in pieces. It is safe for concurrent use.
 type BlobWriter struct {
@@ -61,18 +53,13 @@ func (b *BlobWriter) hold(p []byte) error {
 		return nil
 	}
 	for b.spool == nil && len(p) > 0 {
-		last := len(b.chunks) - 1
-		switch {
-		case last >= 0 && len(b.chunks[last]) < chunkSize:
+		if last := len(b.chunks) - 1; last >= 0 && len(b.chunks[last]) < chunkSize {
 			n := min(len(p), chunkSize-len(b.chunks[last]))
 			b.chunks[last], p = append(b.chunks[last], p[:n]...), p[n:]
-		case b.w.chunks.TryAcquire(1):
-			c, _ := chunkPool.Get().(*chunk)
-			b.chunks = append(b.chunks, c[:0])
-		default:
-			if err := b.spill(); err != nil {
-				return err
-			}
+		} else if chunk := takeChunk(); chunk != nil {
+			b.chunks = append(b.chunks, chunk)
+		} else if err := b.spill(); err != nil {
+			return err
 		}
 	}
 	if len(p) == 0 {
@@ -107,17 +94,12 @@ func (b *BlobWriter) writeChunks(to io.Writer) error {
 }
 
 func (b *BlobWriter) writeSpool(to io.Writer) error {
-	c, _ := chunkPool.Get().(*chunk)
-	defer chunkPool.Put(c)
-	_, err := io.CopyBuffer(to, io.NewSectionReader(b.spool, 0, b.spool.Size()), c[:])
+	_, err := io.CopyBuffer(to, io.NewSectionReader(b.spool, 0, b.spool.Size()), make([]byte, chunkSize))
 	return err
 }
 
 func (b *BlobWriter) releaseChunks() {
-	for _, c := range b.chunks {
-		chunkPool.Put((*chunk)(c[:chunkSize]))
-	}
-	b.w.chunks.Release(int64(len(b.chunks)))
+	returnChunks(b.chunks)
 	b.chunks = nil
 }
 

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/remit/remit/internal/durable"
 )
 
@@ -36,7 +34,6 @@ type Writer struct {
 	anchors anchors
 	root    *os.Root
 	packs   packs
-	chunks  *semaphore.Weighted
 
 	release func()
 	stop    chan struct{}
@@ -75,7 +72,6 @@ func (l *Log) NewWriter() (*Writer, error) {
 	w := &Writer{
 		chain: c, key: key, anchors: l.anchors, root: root,
 		packs:    packs{series: series{root: root, name: c.packFile}, writer: c, grown: make(chan struct{}, 1)},
-		chunks:   semaphore.NewWeighted(maxChunks),
 		segments: series{root: root, name: c.segmentFile},
 		open:     map[int64]bool{},
 		stop:     make(chan struct{}), stopped: make(chan struct{}),
