@@ -68,7 +68,7 @@ func (s *setup) takeLayers(m *mounter) (views []view) {
 // standIn takes dir, to be put back in another folder's place.
 func (m *mounter) standIn(dir, place string) view {
 	m.check("make", dir, os.MkdirAll(dir, 0o700))
-	return view{m.take(dir).fd, place}
+	return view{fd: m.take(dir).fd, path: place}
 }
 
 // piecewise is for a folder that cannot have an overlay, which neither lies over other mounts nor is kept on
@@ -82,7 +82,10 @@ func (l layer) piecewise(m *mounter) []view {
 		inner := layer{below(l.lower), below(l.upper), below(l.fresh), below(l.work)}
 		var each mounter // an entry may vanish meanwhile, or be closed to this user
 		if pieces := inner.piece(&each, entry.IsDir()); each.err == nil {
-			views = append(views, pieces...)
+			for _, piece := range pieces {
+				piece.mayVanish = true
+				views = append(views, piece)
+			}
 		}
 	}
 	return views
@@ -138,7 +141,7 @@ func (l layer) overlay() (_ view, err error) {
 		return view{}, err
 	}
 	fd, err := unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NODEV)
-	return view{fd, l.lower}, err
+	return view{fd: fd, path: l.lower}, err
 }
 
 // keepFresh lets an overlay notice what other runs and the user do to its folders. It would

@@ -27,8 +27,9 @@ func (m *mounter) check(what, path string, err error) bool {
 
 // A view is a piece of the file tree, held for placing later.
 type view struct {
-	fd   int
-	path string // where it was taken from
+	fd        int
+	path      string // where it was taken from
+	mayVanish bool   // it is another program's, which may delete it before it is placed
 }
 
 const wholeTree = unix.OPEN_TREE_CLONE | unix.OPEN_TREE_CLOEXEC | unix.AT_RECURSIVE
@@ -37,7 +38,7 @@ const wholeTree = unix.OPEN_TREE_CLONE | unix.OPEN_TREE_CLOEXEC | unix.AT_RECURS
 func (m *mounter) take(path string) view {
 	fd, err := unix.OpenTree(unix.AT_FDCWD, path, wholeTree|unix.AT_SYMLINK_NOFOLLOW)
 	m.check("share", path, err)
-	return view{fd, path}
+	return view{fd: fd, path: path}
 }
 
 // takeDirect follows no link at all, since a running program may have put one on the way since the path was checked.
@@ -48,7 +49,7 @@ func (m *mounter) takeDirect(path string) view {
 		fd, err = unix.OpenTree(fd, "", wholeTree|unix.AT_EMPTY_PATH)
 	}
 	m.check("share", path, err)
-	return view{fd, path}
+	return view{fd: fd, path: path}
 }
 
 func (m *mounter) readOnly(v view) view {
@@ -69,7 +70,9 @@ func (m *mounter) place(v view, at string) {
 	} else if errors.Is(err, fs.ErrNotExist) {
 		m.write(at, nil)
 	}
-	m.check("share", at, unix.MoveMount(v.fd, "", unix.AT_FDCWD, at, unix.MOVE_MOUNT_F_EMPTY_PATH))
+	if err := unix.MoveMount(v.fd, "", unix.AT_FDCWD, at, unix.MOVE_MOUNT_F_EMPTY_PATH); !v.mayVanish || !errors.Is(err, unix.ENOENT) {
+		m.check("share", at, err)
+	}
 }
 
 // putBack places views where they were, by paths that had no link in them.

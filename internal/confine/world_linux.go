@@ -33,7 +33,7 @@ func (s *setup) mountAll() error {
 	var excepted []view
 	for _, path := range readable {
 		if v := m.readOnly(m.take(fspath.Resolve(path))); withinAny(hidden, v.path) {
-			excepted = append(excepted, view{v.fd, path})
+			excepted = append(excepted, view{fd: v.fd, path: path})
 		} else {
 			open = append(open, v)
 		}
@@ -96,7 +96,7 @@ func takeDevices(m *mounter) (views []view) {
 		views = append(views, m.readOnly(m.take("/dev/"+name))) // or root could change their modes
 	}
 	if terminal, _ := os.Readlink("/proc/self/fd/1"); strings.HasPrefix(terminal, "/dev/pts/") {
-		views = append(views, view{m.readOnly(m.take(terminal)).fd, "/dev/console"}) // programs look for their terminal's name
+		views = append(views, view{fd: m.readOnly(m.take(terminal)).fd, path: "/dev/console"}) // programs look for their terminal's name
 	}
 	return views
 }

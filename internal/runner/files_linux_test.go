@@ -1,10 +1,14 @@
 package runner
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/remit/remit/internal/testenv"
 )
@@ -161,6 +165,20 @@ func TestWritesToTheHomeAndTmpStayWithTheSession(t *testing.T) {
 	})
 }
 
+// comeAndGo plays other programs, whose files in dir last a moment.
+func comeAndGo(dir string) (stop func()) {
+	var done atomic.Bool
+	var working sync.WaitGroup
+	working.Go(func() {
+		for n := 0; !done.Load(); n++ {
+			_ = os.Mkdir(fmt.Sprint(dir, "/.brief", n), 0o755)
+			_ = os.Remove(fmt.Sprint(dir, "/.brief", n-8))
+			time.Sleep(time.Millisecond)
+		}
+	})
+	return func() { done.Store(true); working.Wait() }
+}
+
 func TestAHomeWithAMountInItCanBeWritten(t *testing.T) {
 	testenv.EachUser(t, func(w testenv.Workplace) {
 		w.RemitHome = w.Home + "/.pensar"
@@ -170,6 +188,7 @@ func TestAHomeWithAMountInItCanBeWritten(t *testing.T) {
 		s.Write(s.Home+"/.bashrc", "rc\n")
 		s.Mkdir(s.Home + "/media/disk")
 		s.link(".config", s.Home+"/link")
+		defer comeAndGo(s.Home)()
 		mounted := func(script string) []string {
 			const mount = `mount -t tmpfs disk ~/media/disk && echo disk >~/media/disk/file && exec "$@"`
 			return append([]string{"unshare", "--map-current-user", "--keep-caps", "--mount", "sh", "-c", mount, "-"}, inside(script)...)
