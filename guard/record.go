@@ -20,9 +20,7 @@ func (x *exchange) describe() {
 		e.Kind, e.Method, e.URL, e.Unread = audit.Connection, "", "tcp://"+x.target.HostPort(), unreadSupport
 		return
 	}
-	if e.URL = x.req.route.url(x.target.Path); len(k.secrets) > 0 {
-		e.URL = string(k.inRecord([]byte(e.URL)))
-	}
+	e.URL = string(k.inRecord([]byte(x.req.route.url(x.target.Path))))
 	if e.Head, e.Added = x.out.shownHead, x.out.added; e.Head == nil {
 		e.Head = k.inRecord(x.req.Append(nil))
 	}
