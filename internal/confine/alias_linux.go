@@ -11,11 +11,15 @@ import (
 // A mountEntry shows the folder root of a file system at point.
 type mountEntry struct{ device, root, point string }
 
-func mountTable(m *mounter) (table []mountEntry) {
+func mountTable(m *mounter) []mountEntry {
 	text, err := os.ReadFile("/proc/self/mountinfo")
 	m.check("read", "the list of mounts", err)
+	return parseMounts(string(text))
+}
+
+func parseMounts(mountinfo string) (table []mountEntry) {
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(mountinfo) {
 		fields := strings.Split(line, " ")
 		table = append(table, mountEntry{fields[2], unescape(fields[3]), unescape(fields[4])})
 	}

@@ -138,10 +138,24 @@ func (b *Box) spawn(cmd *exec.Cmd) error {
 }
 
 // hostSockets lists the files at which this machine's services listen.
-func hostSockets() (paths []string) {
+func hostSockets() []string {
 	table, _ := os.ReadFile("/proc/net/unix")
-	for line := range strings.Lines(string(table)) {
-		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
+	return socketsIn(string(table))
+}
+
+// socketsIn lists too much rather than too little, since the kernel does not escape a line break in a name.
+func socketsIn(table string) (paths []string) {
+	var name string // that of the present row, so far
+	for line := range strings.Lines(table) {
+		line = strings.TrimSuffix(line, "\n")
+		if isRow := strings.Contains(line, ": 00"); isRow { // its count of references
+			name = ""
+		} else if name != "" && len(name) < len(unix.RawSockaddrUnix{}.Path) {
+			name += "\n" + line
+			paths = append(paths, filepath.Clean(name))
+		}
+		if _, path, ok := strings.Cut(line, " /"); ok {
+			name = cmp.Or(name, "/"+path)
 			paths = append(paths, filepath.Clean("/"+path))
 		}
 	}

@@ -1,7 +1,8 @@
 package confine
 
 import (
-	"encoding/json"
+	"bytes"
+	"encoding/gob"
 	"io"
 	"net"
 	"os"
@@ -12,16 +13,16 @@ import (
 
 // A message passes between a Box and its process 1.
 type message struct {
-	Setup  *setup      `json:",omitzero"`
-	Signal unix.Signal `json:",omitzero"` // for the program's group
-	Dial   string      `json:",omitzero"` // an address inside
+	Setup  *setup
+	Signal unix.Signal // for the program's group
+	Dial   string      // an address inside
 
-	Error string `json:",omitzero"`
+	Error string
 	// Started goes with an Error that is the program's own, and not the machine's.
-	Started bool `json:",omitzero"`
+	Started bool
 }
 
-// A channel carries messages, and open files with them.
+// A channel carries messages, and open files with them. JSON would change a path that is not UTF-8.
 type channel struct{ *net.UnixConn }
 
 const maxMessage, maxFiles = 200 << 10, 32
@@ -37,8 +38,8 @@ func openChannel(file *os.File) (channel, error) {
 
 // send closes the files.
 func (c channel) send(m message, files ...*os.File) error {
-	data, err := json.Marshal(m)
-	if err != nil {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(m); err != nil {
 		return err
 	}
 	var fds []int
@@ -54,7 +55,7 @@ func (c channel) send(m message, files ...*os.File) error {
 	if fds != nil {
 		rights = unix.UnixRights(fds...)
 	}
-	_, _, err = c.WriteMsgUnix(data, rights, nil)
+	_, _, err := c.WriteMsgUnix(data.Bytes(), rights, nil)
 	runtime.KeepAlive(files)
 	return err
 }
@@ -74,5 +75,6 @@ func (c channel) receive() (m message, files []*os.File, err error) {
 			files = append(files, os.NewFile(uintptr(fd), "socket"))
 		}
 	}
-	return m, files, json.Unmarshal(data[:n], &m)
+	err = gob.NewDecoder(bytes.NewReader(data[:n])).Decode(&m)
+	return m, files, err
 }
