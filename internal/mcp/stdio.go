@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -71,8 +73,11 @@ func flawOf(line []byte) *jsonrpc.Error {
 // idOf lets a client that waits for an answer match it.
 func idOf(line []byte) json.RawMessage {
 	var message struct{ ID json.RawMessage }
-	_ = json.Unmarshal(line, &message) // null stands for an ID that cannot be read
-	return message.ID
+	_ = json.Unmarshal(line, &message)
+	if id := message.ID; len(id) > 0 && strings.IndexByte(`"-0123456789`, id[0]) >= 0 && utf8.Valid(id) {
+		return id
+	}
+	return nil // null stands for an ID that cannot be read, or is neither text nor a number
 }
 
 // sharedOutput keeps whole the lines of two writers, and stays open.
