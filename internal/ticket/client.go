@@ -153,7 +153,8 @@ func (c *client) rateLimit(status int, header http.Header, body []byte) (_ time.
 	}
 	for _, prefix := range []string{"X-Ratelimit-", "Ratelimit-"} { // GitHub's and GitLab's
 		if reset, err := strconv.ParseInt(header.Get(prefix+"Reset"), 10, 64); err == nil && header.Get(prefix+"Remaining") == "0" {
-			return max(time.Unix(reset, 0).Sub(c.now()), 0) + time.Second, true
+			const longest = 365 * 24 * time.Hour // far from overflow
+			return min(max(time.Unix(reset, 0).Sub(c.now()), 0), longest) + time.Second, true
 		}
 	}
 	return time.Minute, status == http.StatusTooManyRequests || bytes.Contains(body, []byte("rate limit"))

@@ -62,14 +62,16 @@ func (g github) public(ctx context.Context) (bool, error) {
 
 func (g github) list(ctx context.Context, since time.Time) ([]ticket, error) {
 	first := g.base.String() + g.path + "/issues?state=all&sort=created&direction=asc&per_page=100&since=" + since.UTC().Format(time.RFC3339)
-	return pages[githubIssue](ctx, g.client, first, func(h http.Header) string {
-		for link := range strings.SplitSeq(h.Get("Link"), "<") {
-			if address, rest, _ := strings.Cut(link, ">"); strings.Contains(rest, `rel="next"`) {
-				return address
-			}
+	return pages[githubIssue](ctx, g.client, first, nextLink)
+}
+
+func nextLink(h http.Header) string {
+	for link := range strings.SplitSeq(h.Get("Link"), "<") {
+		if address, rest, _ := strings.Cut(link, ">"); strings.Contains(rest, `rel="next"`) {
+			return address
 		}
-		return ""
-	})
+	}
+	return ""
 }
 
 func (g github) get(ctx context.Context, id string) (ticket, error) {
