@@ -3,6 +3,7 @@ package har
 import (
 	"cmp"
 	"net"
+	"net/textproto"
 	"net/url"
 	"strings"
 
@@ -112,11 +113,7 @@ func newEntry(reader describe.Reader, e *audit.Entry, sessionEchoes *strings.Rep
 
 func query(address string) []pair {
 	_, raw, _ := strings.Cut(address, "?")
-	pairs := splitPairs(raw, "&")
-	for i, p := range pairs {
-		pairs[i] = pair{unescape(p.Name), unescape(p.Value)}
-	}
-	return pairs
+	return splitPairs(raw, "&", unescape)
 }
 
 func unescape(s string) string {
@@ -126,12 +123,14 @@ func unescape(s string) string {
 	return s
 }
 
-func splitPairs(s, separator string) []pair {
+func splitPairs(s, separator string, clean func(string) string) []pair {
 	pairs := []pair{}
 	for part := range strings.SplitSeq(s, separator) {
-		if name, value, _ := strings.Cut(strings.TrimSpace(part), "="); name+value != "" {
-			pairs = append(pairs, pair{name, value})
+		if name, value, _ := strings.Cut(part, "="); clean(part) != "" {
+			pairs = append(pairs, pair{clean(name), clean(value)})
 		}
 	}
 	return pairs
 }
+
+func cookies(s string) []pair { return splitPairs(s, ";", textproto.TrimString) }

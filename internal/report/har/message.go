@@ -56,9 +56,9 @@ func newEnvelope(protocol string, head *http1.Head, body audit.Blob) envelope {
 	for _, field := range head.Fields {
 		e.Headers = append(e.Headers, pair{field.Name, field.Value})
 		if field.Is("Cookie") {
-			e.Cookies = append(e.Cookies, splitPairs(field.Value, ";")...)
+			e.Cookies = append(e.Cookies, cookies(field.Value)...)
 		} else if cookie, _, _ := strings.Cut(field.Value, ";"); field.Is("Set-Cookie") {
-			e.Cookies = append(e.Cookies, splitPairs(cookie, ";")...)
+			e.Cookies = append(e.Cookies, cookies(cookie)...)
 		}
 	}
 	return e
