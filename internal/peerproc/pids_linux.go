@@ -15,7 +15,9 @@ type pids struct{ last, limit, inUse int }
 
 const anyAge = math.MaxInt
 
-func readPids() (p pids) {
+func readPids() pids { return pidsIn(read) }
+
+func pidsIn(read func(path string) string) (p pids) {
 	var load string
 	var running int
 	_, _ = fmt.Sscanf(read("/proc/loadavg"), "%s %s %s %d/%d %d", &load, &load, &load, &running, &p.inUse, &p.last)
@@ -52,8 +54,10 @@ func (p pids) mayHaveLapped(since int) bool {
 	return since == 0 || forkCount()-since > (p.limit-p.inUse)/2
 }
 
-func forkCount() (n int) {
-	_, rest, _ := strings.Cut(read("/proc/stat"), "\nprocesses ")
+func forkCount() int { return forksIn(read("/proc/stat")) }
+
+func forksIn(stat string) (n int) {
+	_, rest, _ := strings.Cut(stat, "\nprocesses ")
 	_, _ = fmt.Sscan(rest, &n)
 	return n
 }

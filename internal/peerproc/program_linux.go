@@ -34,15 +34,19 @@ func identify(binary string) program {
 	}
 	defer file.Close()
 	first, _ := bufio.NewReader(file).ReadSlice('\n')
-	p.native = strings.HasPrefix(string(first), "\x7fELF")
-	if words, ok := strings.CutPrefix(string(first), "#!"); ok {
+	p.native, p.interpreters = strings.HasPrefix(string(first), "\x7fELF"), interpretersIn(string(first))
+	return p
+}
+
+func interpretersIn(firstLine string) (names []string) {
+	if words, ok := strings.CutPrefix(firstLine, "#!"); ok {
 		for word := range strings.FieldsSeq(words) {
 			if name := unversioned(word); name != "env" {
-				p.interpreters = append(p.interpreters, name)
+				names = append(names, name)
 			}
 		}
 	}
-	return p
+	return names
 }
 
 func unversioned(command string) string {

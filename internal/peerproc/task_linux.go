@@ -56,22 +56,25 @@ func (t *task) args() []string { return strings.Split(read(t.path("cmdline")), "
 
 // stat returns zeros for a process that is gone.
 func (t *task) stat() (state rune, parent int) {
-	_, _ = fmt.Sscanf(t.statAfterName(), " %c %d", &state, &parent)
+	state, parent, _ = parseStat(read(t.path("stat")))
 	return state, parent
 }
 
-func (t *task) statAfterName() string {
-	line := read(t.path("stat"))
-	return line[strings.LastIndexByte(line, ')')+1:]
+// born is in ticks since boot, or 0 for a process that is gone.
+func (t *task) born() int64 {
+	_, _, born := parseStat(read(t.path("stat")))
+	return born
 }
 
-// born is in ticks since boot, or 0 for a process that is gone.
-func (t *task) born() (tick int64) {
+// parseStat starts at the last parenthesis, since a process chooses the name before it.
+func parseStat(line string) (state rune, parent int, born int64) {
 	const starttime = 19
-	if fields := strings.Fields(t.statAfterName()); len(fields) > starttime {
-		tick, _ = strconv.ParseInt(fields[starttime], 10, 64)
+	if fields := strings.Fields(line[strings.LastIndexByte(line, ')')+1:]); len(fields) > starttime {
+		state = rune(fields[0][0])
+		parent, _ = strconv.Atoi(fields[1])
+		born, _ = strconv.ParseInt(fields[starttime], 10, 64)
 	}
-	return tick
+	return state, parent, born
 }
 
 // tickOf puts the zero time after every birth.
