@@ -44,10 +44,12 @@ func (g *Guard) connectFor(wanted context.Context, to netip.AddrPort) (func(net.
 	return func(conn net.Conn) {
 		defer cut(nil)
 		defer t.close()
-		if conn != nil {
-			tool := newPeer(conn, conn)
-			defer tool.cut()
-			t.carry(&tool)
+		if conn == nil {
+			g.tally.connections.Add(1)
+			return
 		}
+		tool := newPeer(conn, conn)
+		defer tool.cut()
+		t.carry(&tool)
 	}, nil
 }

@@ -212,7 +212,9 @@ func (t *tunnel) carryRead(tool *peer) error {
 		t.g.serveHTTP2(t.ctx, tool, t.route)
 	case heard == speechNone && t.route.tls:
 		t.noteEmptyHandshake()
-	case heard == speechNone && (t.link == nil || t.pass.perRequest), heard == speechEnded:
+	case heard == speechNone && (t.link == nil || t.pass.perRequest):
+	case heard == speechEnded:
+		t.g.tally.connections.Add(1)
 	default:
 		return t.carryRaw(tool)
 	}

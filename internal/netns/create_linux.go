@@ -12,6 +12,8 @@ import (
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
+
+	"github.com/remit/remit/internal/sockdiag"
 )
 
 // A family is what differs between the two versions of IP.
@@ -64,7 +66,15 @@ func Create() ([]*os.File, error) {
 	if err := installRules(present); err != nil {
 		return nil, fmt.Errorf("set up nftables, with its tproxy, socket and reject modules: %w", err)
 	}
-	return c.files, nil
+	table, err := sockdiag.Open()
+	if err == nil { // a kernel without the module would say of every socket that it is gone
+		proxy := netip.MustParseAddrPort(ProxyAddress)
+		_, err = table.At(proxy, proxy)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("look up a socket, with the kernel's tcp_diag module: %w", err)
+	}
+	return append([]*os.File{table.File}, c.files...), nil
 }
 
 func makeEverythingLocal(present []family) error {

@@ -245,7 +245,7 @@ func TestToolEndsWhileConnecting(t *testing.T) {
 		u.newSession(target4)
 		u.run("curl -s --connect-timeout 0.3 http://" + u.filter(target4, 0).String())
 		// Had remit waited for the dial, it would have ended in a timeout.
-		u.sees(u.Must("remit", "log", "--kind", "connection", "--json"), `\A.*the guard has stopped.*\n\z`)
+		u.sees(u.Must("remit", "log", "--kind", "connection", "--json"), `\A.*(the guard has stopped|the tool gave up).*\n\z`)
 		u.Must("remit", "verify")
 	})
 }
@@ -253,9 +253,36 @@ func TestToolEndsWhileConnecting(t *testing.T) {
 func TestDialLastsAsLongAsTheToolWaits(t *testing.T) {
 	eachUser(t, "curl", func(u tester) {
 		u.newSession(target4)
-		u.Must("remit", "set", "connectionsPerSecond", "0.35") // the second waits longer than a silent tool is waited for
+		u.Must("remit", "set", "connectionsPerSecond", "0.35") // the second waits for longer than any fixed patience
 		filtered, site := u.filter(target4, 0), testsite.HTTP(u.T, target4, nil, nil)
 		u.sees(u.run(fmt.Sprintf("curl -s --connect-timeout 0.1 http://%s; curl -sS %s", filtered, site.URL(target4))), "^ok")
 		u.sees(u.Must("remit", "log", "--kind", "connection", "--json"), filtered.String()+".*the tool gave up")
+	})
+}
+
+func TestConnectionsThatTheToolGaveUpTakeNoTurn(t *testing.T) {
+	eachUser(t, "python3", func(u tester) {
+		site := testsite.TCP(u.T, "::", echo)
+		u.set("TCP", site.Addr())
+		u.newSession("app.test")
+		u.Must("remit", "set", "connectionsPerSecond", "2")
+		u.Write("impatient.py", `
+import os
+from socket import *
+places = getaddrinfo("app.test", os.environ["TCP"], type=SOCK_STREAM)
+for family, *_, place in places * 20:
+    with socket(family) as s:
+        s.setblocking(False)
+        s.connect_ex(place)
+for family, *_, place in places:
+    with socket(family) as s:
+        s.connect(place)
+        s.sendall(b"\0waited")
+        print(s.recv(7, MSG_WAITALL)[1:].decode())
+`)
+		u.sees(u.run("python3 impatient.py"), "^waited\nwaited$")
+		if got := site.Connections(); got > 4 {
+			u.Errorf("the target got %d connections: only the first two and the last two had any time", got)
+		}
 	})
 }

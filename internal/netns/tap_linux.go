@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/remit/remit/internal/sockdiag"
 )
 
 // Home is the address at which the namespace's proxy and name server listen.
@@ -40,6 +42,7 @@ type Tap struct {
 	NameQueries net.PacketConn
 
 	stacks  []*stack
+	table   *sockdiag.Table
 	sockets []io.Closer
 	closed  context.CancelFunc
 }
@@ -57,10 +60,11 @@ func (s *stack) sink() netip.AddrPort { return s.datagrams.LocalAddr().(*net.UDP
 
 // Attach takes over the files that Create gave.
 func Attach(files []*os.File) (*Tap, error) {
-	a := attacher{files: files}
+	a := attacher{files: files[1:], sockets: []io.Closer{files[0]}}
 	open, closed := context.WithCancel(context.Background())
 	t := &Tap{
 		closed:      closed,
+		table:       &sockdiag.Table{File: files[0]},
 		Proxy:       attach[*net.TCPListener](&a, net.FileListener),
 		Names:       attach[*net.TCPListener](&a, net.FileListener),
 		NameQueries: attach[*net.UDPConn](&a, net.FilePacketConn),

@@ -11,13 +11,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vishvananda/netlink"
+
 	"github.com/remit/remit/internal/loopback"
+	"github.com/remit/remit/internal/sockdiag"
 )
 
 const (
 	// maxAttempts bounds the connections that are being tried. The kernel asks again for the rest.
 	maxAttempts = 8192
-	// patience is how long to wait for a sign of a tool that may have given up.
+	// firstLook is when to see whether the tool still waits: before a scanner would try again, and after a knock has left.
+	firstLook = 40 * time.Millisecond
+	// patience is how long a handshake inside the namespace may take.
 	patience = 2 * time.Second
 )
 
@@ -29,6 +34,7 @@ type Connector func(wanted context.Context, to netip.AddrPort) (carry func(tool 
 
 type tcpServer struct {
 	*stack
+	table   *sockdiag.Table
 	connect Connector
 	workers *sync.WaitGroup
 
@@ -39,9 +45,10 @@ type tcpServer struct {
 type attempt struct {
 	sequence uint32
 	since    time.Time
-	// silence ends the attempt when the tool's kernel stops asking, so that a scan of filtered ports leaves no crowd of dials.
-	silence  *time.Timer
+	nextLook *time.Timer
+	giveUp   context.CancelCauseFunc
 	mark     uint32 // the answer, once there is one
+	answered time.Time
 	settled  bool
 	accepted chan net.Conn
 }
@@ -50,7 +57,7 @@ type attempt struct {
 func (t *Tap) ServeTCP(connect Connector) {
 	var workers sync.WaitGroup
 	for _, s := range t.stacks {
-		server := &tcpServer{stack: s, connect: connect, workers: &workers, attempts: map[ends]*attempt{}}
+		server := &tcpServer{stack: s, table: t.table, connect: connect, workers: &workers, attempts: map[ends]*attempt{}}
 		workers.Go(server.watch)
 		workers.Go(server.accept)
 	}
@@ -84,19 +91,40 @@ func (s *tcpServer) heard(e ends, syn []byte) {
 	defer s.mu.Unlock()
 	sequence := binary.BigEndian.Uint32(syn[4:])
 	switch a := s.attempts[e]; {
-	case a != nil && a.sequence == sequence && a.mark != 0: // the answer was lost
-		_ = s.injectSegment(e.tool.Addr(), e.target.Addr(), syn, a.mark)
 	case a != nil && a.sequence == sequence:
-		a.silence.Reset(time.Since(a.since) + patience) // the kernel at most doubles its pauses
+		if a.mark != 0 { // the answer was lost
+			s.answer(e, a, syn)
+		}
 	case len(s.attempts) < maxAttempts:
 		wanted, giveUp := context.WithCancelCause(context.Background())
-		a = &attempt{sequence: sequence, since: time.Now(), accepted: make(chan net.Conn, 1)}
-		a.silence = time.AfterFunc(patience, func() {
-			s.settle(e, a, nil)
-			giveUp(errGaveUp)
-		})
+		a = &attempt{sequence: sequence, since: time.Now(), giveUp: giveUp, accepted: make(chan net.Conn, 1)}
+		a.nextLook = time.AfterFunc(firstLook, func() { s.look(e, a) })
 		s.attempts[e] = a
 		s.workers.Go(func() { s.try(wanted, e, a, syn) })
+	}
+}
+
+func (s *tcpServer) answer(e ends, a *attempt, syn []byte) {
+	a.answered = time.Now()
+	_ = s.injectSegment(e.tool.Addr(), e.target.Addr(), syn, a.mark)
+}
+
+// look ends an attempt that the tool has given up, which no packet tells. Left in the guard's queue,
+// it would make a scanner's second try late too, and an open port would pass for a filtered one.
+func (s *tcpServer) look(e ends, a *attempt) {
+	socket, _ := s.table.At(e.tool, e.target)
+	s.mu.Lock()
+	wait := patience - time.Since(a.answered)
+	if socket.State == netlink.TCP_SYN_SENT {
+		wait = time.Since(a.since) / 8
+	}
+	if wait > 0 && !a.settled {
+		a.nextLook.Reset(wait)
+	}
+	s.mu.Unlock()
+	if wait <= 0 {
+		s.settle(e, a, nil)
+		a.giveUp(errGaveUp)
 	}
 }
 
@@ -109,15 +137,13 @@ func (s *tcpServer) try(wanted context.Context, e ends, a *attempt, syn []byte) 
 	if mark, answered := markFor(err); answered {
 		s.mu.Lock()
 		if a.mark = mark; s.attempts[e] == a { // or else the tool has reused its port since
-			_ = s.injectSegment(e.tool.Addr(), e.target.Addr(), syn, mark)
+			s.answer(e, a, syn)
 		}
 		s.mu.Unlock()
 	}
-	a.silence.Reset(patience)
 	if err == nil {
 		select {
 		case tool := <-a.accepted:
-			a.silence.Stop()
 			carry(tool)
 		case <-s.closed:
 			carry(nil)
@@ -136,6 +162,7 @@ func (s *tcpServer) settle(e ends, a *attempt, tool net.Conn) bool {
 		return false
 	}
 	a.settled = true
+	a.nextLook.Stop()
 	a.accepted <- tool
 	return true
 }

@@ -129,16 +129,16 @@ func TestPortScanGivesTrueResults(t *testing.T) {
 		for port := 2; port < 1000; port += 10 {
 			u.listen(scanned, port)
 		}
-		u.filter(scanned, 700)
+		u.filter(scanned, 5)
 		u.newSession("scanned.test", "--rps", "5")
 		states := regexp.MustCompile(`(?m)^(\d+/tcp +\w+|Not shown: .*|rDNS.*)`)
 		// After one stall of a busy machine, nmap would otherwise slow down for the rest of the scan.
 		scan := "nmap --unprivileged -sT -p 1-1000 --max-scan-delay 10ms scanned.test"
 		if strings.HasSuffix(u.Name(), "user") {
-			scan += " -T4"
+			scan += " -T4 -r" // the filtered port comes first, and uses up the one pause in which the queue would drain
 		}
 		want := states.FindAllString(u.Must("sh", "-c", scan), -1)
-		u.sees(strings.Join(want, "\n"), "899 closed", "22/tcp +open", "700/tcp +filtered")
+		u.sees(strings.Join(want, "\n"), "899 closed", "22/tcp +open", "^5/tcp +filtered")
 		out := u.run(scan)
 		if got := states.FindAllString(out, -1); !slices.Equal(got, want) {
 			u.Errorf("inside:\n%s\noutside: %q", out, want)

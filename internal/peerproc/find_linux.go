@@ -11,6 +11,8 @@ import (
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
+
+	"github.com/remit/remit/internal/sockdiag"
 )
 
 const (
@@ -78,7 +80,7 @@ func (s *search) look(sweep bool) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.socket = end.name()
+	s.socket = nameOf(end)
 
 	forks, numbers := forkCount(), readPids()
 	maxAge := recent
@@ -108,10 +110,10 @@ func (s *search) look(sweep bool) (*Process, error) {
 }
 
 // serverEnd returns the other socket, once the server has accepted it.
-func (s *search) serverEnd() (diagReply, error) {
+func (s *search) serverEnd() (sockdiag.Socket, error) {
 	closed := errors.New("the server closed the connection before its process was found: check that the challenge starts and waits for input")
 	end, err := socketAt(s.remote, s.local)
-	if errors.Is(err, errNoSocket) {
+	if errors.Is(err, sockdiag.ErrNone) {
 		if s.seen || s.remote.Addr().IsLoopback() && !s.established() {
 			return end, closed
 		}

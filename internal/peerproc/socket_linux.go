@@ -1,79 +1,32 @@
 package peerproc
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
 
 	"github.com/vishvananda/netlink"
-	"github.com/vishvananda/netlink/nl"
-	"golang.org/x/sys/unix"
+
+	"github.com/remit/remit/internal/sockdiag"
 )
 
-// diagID, diagRequest and diagReply are the structs of linux/inet_diag.h.
-// netlink.SocketGet walks every socket of the machine, and misses IPv4 clients of an IPv6 listener.
-type diagID struct {
-	Port, PeerPort [2]byte
-	Addr, PeerAddr [16]byte
-	Interface      uint32
-	Cookie         [2]uint32
-}
-
-type diagRequest struct {
-	Family, Protocol, _, _ uint8
-	States                 uint32
-	ID                     diagID
-}
-
-type diagReply struct {
-	_, State, _, _                 uint8
-	ID                             diagID
-	_, Unread, Unsent, User, Inode uint32
-}
-
-// name is the socket as a descriptor's link in /proc spells it.
-func (s diagReply) name() string { return fmt.Sprintf("socket:[%d]", s.Inode) }
-
-func ask(flags int, query diagRequest) ([]diagReply, error) {
-	query.Protocol, query.States = unix.IPPROTO_TCP, ^uint32(1<<netlink.TCP_TIME_WAIT)
-	query.ID.Cookie = [2]uint32{nl.TCPDIAG_NOCOOKIE, nl.TCPDIAG_NOCOOKIE}
-	data, err := binary.Append(nil, binary.NativeEndian, query)
-	if err != nil {
-		return nil, err
-	}
-	request := nl.NewNetlinkRequest(nl.SOCK_DIAG_BY_FAMILY, flags)
-	request.AddRawData(data)
-	messages, err := request.Execute(unix.NETLINK_INET_DIAG, nl.SOCK_DIAG_BY_FAMILY)
-	replies := make([]diagReply, len(messages))
-	for i := 0; i < len(messages) && err == nil; i++ {
-		_, err = binary.Decode(messages[i], binary.NativeEndian, &replies[i])
-	}
-	return replies, err
-}
-
-var errNoSocket = errors.New("no such socket")
+// nameOf is a socket as a descriptor's link in /proc spells it.
+func nameOf(s sockdiag.Socket) string { return fmt.Sprintf("socket:[%d]", s.Inode) }
 
 // socketAt returns the end of a connection that has the first address.
-func socketAt(at, peer netip.AddrPort) (diagReply, error) {
-	query := diagRequest{Family: unix.AF_INET6}
-	if at.Addr().Unmap().Is4() {
-		query.Family = unix.AF_INET
+func socketAt(at, peer netip.AddrPort) (end sockdiag.Socket, err error) {
+	table, err := sockdiag.Open()
+	if err == nil {
+		defer table.Close()
+		end, err = table.At(at, peer)
 	}
-	binary.BigEndian.PutUint16(query.ID.Port[:], at.Port())
-	binary.BigEndian.PutUint16(query.ID.PeerPort[:], peer.Port())
-	copy(query.ID.Addr[:], at.Addr().Unmap().AsSlice())
-	copy(query.ID.PeerAddr[:], peer.Addr().Unmap().AsSlice())
-	found, err := ask(0, query)
-	if err != nil && !errors.Is(err, unix.ENOENT) {
-		return diagReply{}, fmt.Errorf("ask the kernel about the connection: %w: set challenge.remote to do without the process", err)
+	if end.State == netlink.TCP_LISTEN {
+		return end, sockdiag.ErrNone
+	} else if err != nil && !errors.Is(err, sockdiag.ErrNone) {
+		return end, fmt.Errorf("ask the kernel about the connection: %w: set challenge.remote to do without the process", err)
 	}
-	// For want of a connection, the kernel offers whatever listens on the port.
-	if len(found) == 0 || found[0].State == netlink.TCP_LISTEN {
-		return diagReply{}, errNoSocket
-	}
-	return found[0], nil
+	return end, err
 }
 
 // connection is ours to a server. Its socket is the server's end.
@@ -95,17 +48,15 @@ func (c connection) servesOthers(t *task) bool {
 	if len(others) == 0 {
 		return false
 	}
-	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		query := diagRequest{Family: family}
-		binary.BigEndian.PutUint16(query.ID.Port[:], c.remote.Port())
-		onPort, err := ask(unix.NLM_F_DUMP, query)
-		if err != nil || slices.ContainsFunc(onPort, func(s diagReply) bool {
-			return slices.Contains(others, s.name()) && (s.State != netlink.TCP_LISTEN || !c.leftOpen(t, s.name()))
-		}) {
-			return true
-		}
+	table, err := sockdiag.Open()
+	if err != nil {
+		return true
 	}
-	return false
+	defer table.Close()
+	onPort, err := table.OnPort(c.remote.Port())
+	return err != nil || slices.ContainsFunc(onPort, func(s sockdiag.Socket) bool {
+		return slices.Contains(others, nameOf(s)) && (s.State != netlink.TCP_LISTEN || !c.leftOpen(t, nameOf(s)))
+	})
 }
 
 // leftOpen reports whether a process has the listening socket only because it was forked for this
