@@ -223,7 +223,8 @@ func decodeEntry(line, end []byte) (*Entry, bool) {
 	if e.StreamedBody.Size > 0 {
 		e.Body, e.StreamedBody = e.StreamedBody, Blob{}
 	}
-	return e, p.done() && timeErr == nil
+	_, _, isID := parseID(e.ID)
+	return e, p.done() && timeErr == nil && isID
 }
 
 func (p *parser) outcome(o *Outcome) {

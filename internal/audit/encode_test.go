@@ -76,6 +76,7 @@ func FuzzLine(f *testing.F) {
 	e.Body = Blob{Size: 1, writer: "abcdefgh"}
 	f.Add(must(appendEntry(nil, e, true)))
 	f.Add(checkpoint{Chain: "abcdefgh"}.sign(testKey(1)))
+	f.Add([]byte(strings.Replace(string(must(appendEntry(nil, e, true))), e.ID, "abcdefgh-\x1b", 1)))
 	f.Fuzz(func(t *testing.T, line []byte) {
 		appendBlobs(nil, line)
 		endedPosition(line)
