@@ -30,7 +30,7 @@ type request struct {
 	ID                     id
 }
 
-// A Socket's State is one of netlink's TCP_ constants.
+// Socket is one that the kernel lists. Its State is one of netlink's TCP_ constants.
 type Socket struct {
 	_, State, _, _            uint8
 	_                         id
