@@ -56,7 +56,7 @@ func (b *bench) confine(ctx context.Context) error {
 	}
 	var rows [][]string
 	for _, c := range confineCases {
-		c.Port, c.Duration = o.port(c.Secure), b.duration
+		c.Port, c.Duration = o.port(load{secure: c.Secure}), b.duration
 		rates := map[bool][]float64{}
 		for round := range b.rounds {
 			for _, c.Direct = range []bool{false, true} {

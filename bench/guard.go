@@ -25,6 +25,7 @@ var busyHTTPS = load{secure: true, connections: 32, size: smallBody}
 var guardCases = []guardCase{
 	{name: "http", title: "HTTP, 1 KiB, 32 connections, requests/s", load: load{connections: 32, size: smallBody}},
 	{name: "https", title: "HTTPS, 1 KiB, 32 connections, requests/s", load: busyHTTPS},
+	{name: "http2", title: "HTTP/2, 1 KiB, 32 streams on one connection, requests/s", load: load{secure: true, http2: true, connections: 32, size: smallBody}},
 	{name: "connect", title: "HTTPS, a new connection each, 8 at once, requests/s", load: load{secure: true, reconnect: true, connections: 8, size: smallBody}},
 	{name: "large", title: "HTTPS, 1 MiB bodies, 4 connections, MiB/s", load: load{secure: true, connections: 4, size: largeBody}},
 	{name: "latency", title: "HTTPS, one connection, median ms", load: load{secure: true, connections: 1, size: smallBody}},
@@ -82,7 +83,7 @@ func (b *bench) findPeers(ctx context.Context, originCA []byte, originCAFile str
 		var peer side
 		switch name {
 		case "direct":
-			peer, err = side{"No proxy", func(context.Context, string) (*proxy, error) { return &proxy{}, nil }}, nil
+			peer, err = side{name: "No proxy", start: func(context.Context, string) (*proxy, error) { return &proxy{}, nil }}, nil
 		case "squid":
 			peer, err = squid(ctx, originCA)
 		case "mitmdump":
@@ -103,6 +104,9 @@ func (b *bench) takeTurns(ctx context.Context, o *origin, c guardCase, sides []s
 	turns := make([][]turn, len(sides))
 	for round := range b.rounds {
 		for i, s := range sides {
+			if c.load.http2 && s.onlyHTTP1 {
+				continue
+			}
 			t, err := b.takeTurn(ctx, o, c.load, s)
 			if err != nil {
 				return nil, fmt.Errorf("case %s through %s: %w", c.name, s.name, err)
@@ -125,7 +129,7 @@ func (b *bench) takeTurn(ctx context.Context, o *origin, l load, s side) (turn, 
 	if err != nil {
 		return turn{}, err
 	}
-	g := &generator{load: l, port: o.port(l.secure), proxy: p.url}
+	g := &generator{load: l, port: o.port(l), proxy: p.url}
 	before := o.served.Load()
 	_, _, warmErr := g.run(ctx, b.duration/5)
 	took, elapsed, err := g.run(ctx, b.duration)
@@ -169,14 +173,20 @@ func (t *comparison) add(c guardCase, turns [][]turn) {
 	if t.peaks == nil {
 		t.peaks = make([]float64, len(t.sides))
 	}
+	peaks := t.peaks
+	if c.load.http2 { // which not every side speaks
+		peaks = make([]float64, len(t.sides))
+	}
 	var scores []float64
 	for i := range turns {
 		scores = append(scores, c.score(turns[i]))
 		for _, turn := range turns[i] {
-			t.peaks[i] = max(t.peaks[i], turn.peakMiB)
+			peaks[i] = max(peaks[i], turn.peakMiB)
 		}
 	}
-	t.addRow(c.title, scores)
+	if t.addRow(c.title, scores); c.load.http2 {
+		t.addRow("Peak memory with HTTP/2, MiB", peaks)
+	}
 }
 
 func (t *comparison) addRow(title string, values []float64) {
@@ -195,7 +205,7 @@ func (t *comparison) print() {
 	if t.rows == nil {
 		return
 	}
-	t.addRow("Peak memory in any of these, MiB", t.peaks)
+	t.addRow("Peak memory with HTTP/1, MiB", t.peaks)
 	head := []string{"Case"}
 	for _, s := range t.sides {
 		head = append(head, s.name)

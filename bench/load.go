@@ -25,6 +25,7 @@ const originName = "localhost"
 // A load is a kind of traffic.
 type load struct {
 	secure, reconnect bool
+	http2             bool // then its connections are the streams of one
 	connections, size int
 }
 
@@ -38,12 +39,21 @@ type generator struct {
 
 // run sends for about the given time, and gives each exchange's duration in milliseconds.
 func (g *generator) run(ctx context.Context, duration time.Duration) (took []float64, elapsed time.Duration, err error) {
+	work := g.work
+	if g.http2 {
+		conn, err := g.connectHTTP2(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		defer conn.Close()
+		work = conn.work
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	each := make([][]float64, g.connections)
 	start := time.Now()
 	for i := range each {
 		group.Go(func() (err error) {
-			each[i], err = g.work(ctx, start.Add(duration))
+			each[i], err = work(ctx, start.Add(duration))
 			return err
 		})
 	}
@@ -107,7 +117,11 @@ func (g *generator) connect(ctx context.Context, host string, in *bufio.Reader, 
 		}
 	}
 	// Checking the proxy's certificate would be the generator's work, on the proxy's cores.
-	conn = tls.Client(conn, &tls.Config{ServerName: originName, InsecureSkipVerify: true, CurvePreferences: curves})
+	config := &tls.Config{ServerName: originName, InsecureSkipVerify: true, CurvePreferences: curves}
+	if g.http2 {
+		config.NextProtos = []string{"h2"}
+	}
+	conn = tls.Client(conn, config)
 	in.Reset(conn)
 	return conn, nil
 }

@@ -60,7 +60,7 @@ func run(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("go run ./bench ["+strings.Join(names, "|")+"]...", flag.ExitOnError)
 	flags.IntVar(&b.rounds, "rounds", 5, "turns that each side takes")
 	flags.DurationVar(&b.duration, "duration", 3*time.Second, "guard, confine: length of a turn")
-	flags.StringVar(&b.cases, "cases", "http,https,connect,large,latency,rules,credentials", "guard: cases to run")
+	flags.StringVar(&b.cases, "cases", "http,https,http2,connect,large,latency,rules,credentials", "guard: cases to run")
 	flags.StringVar(&b.peers, "peers", "direct,squid,mitmdump", "guard: what to run beside remit")
 	flags.IntVar(&b.sessions, "sessions", 10_000, "store: sessions in the home")
 	flags.IntVar(&b.findings, "findings", 5_000, "store: findings in the full session")

@@ -22,7 +22,7 @@ func (b *bench) mcp(ctx context.Context) error {
 		return err
 	}
 	defer o.close()
-	site, home := fmt.Sprintf("http://127.0.0.1:%d", o.port(false)), filepath.Join(b.dir, "mcp")
+	site, home := fmt.Sprintf("http://127.0.0.1:%d", o.port(load{})), filepath.Join(b.dir, "mcp")
 	if _, err := output(b.remit(ctx, home, "new", site, "--allow-rate-limit-testing")); err != nil {
 		return err
 	}

@@ -26,9 +26,9 @@ var curves = []tls.CurveID{tls.X25519}
 
 // An origin answers a request for /SIZE/ANYTHING with SIZE bytes, never the same ones twice.
 type origin struct {
-	plain, secure net.Listener
-	filler        []byte
-	served        atomic.Int64
+	plain, secure, http2 net.Listener
+	filler               []byte
+	served               atomic.Int64
 }
 
 func startOrigin(certificate tls.Certificate) (*origin, error) {
@@ -43,6 +43,12 @@ func startOrigin(certificate tls.Certificate) (*origin, error) {
 	if o.secure, err = tls.Listen("tcp", "127.0.0.1:0", config); err != nil {
 		return nil, err
 	}
+	config = config.Clone()
+	config.NextProtos = []string{"h2"}
+	if o.http2, err = tls.Listen("tcp", "127.0.0.1:0", config); err != nil {
+		return nil, err
+	}
+	go o.serveHTTP2()
 	go o.accept(o.plain)
 	go o.accept(o.secure)
 	return o, nil
@@ -65,13 +71,24 @@ func (b *bench) startOrigin() (o *origin, caFile string, ca []byte, err error) {
 func (o *origin) close() {
 	_ = o.plain.Close()
 	_ = o.secure.Close()
+	_ = o.http2.Close()
 }
 
-func (o *origin) port(secure bool) int {
-	if secure {
-		return o.secure.Addr().(*net.TCPAddr).Port
+func (o *origin) port(l load) int {
+	listener := o.plain
+	if l.http2 {
+		listener = o.http2
+	} else if l.secure {
+		listener = o.secure
 	}
-	return o.plain.Addr().(*net.TCPAddr).Port
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+// appendBody counts a request as served.
+func (o *origin) appendBody(b []byte, size int) []byte {
+	end := len(b) + size
+	b = strconv.AppendInt(b, o.served.Add(1), 10)
+	return append(b, o.filler[rand.IntN(len(o.filler)-size):][:end-len(b)]...)
 }
 
 func (o *origin) accept(l net.Listener) {
@@ -104,9 +121,7 @@ func (o *origin) serve(conn net.Conn) {
 			return
 		}
 		reply = fmt.Appendf(reply[:0], "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: %d\r\n\r\n", size)
-		end := len(reply) + size
-		reply = strconv.AppendInt(reply, o.served.Add(1), 10)
-		reply = append(reply, o.filler[rand.IntN(len(o.filler)-size):][:end-len(reply)]...)
+		reply = o.appendBody(reply, size)
 		if _, err := conn.Write(reply); err != nil {
 			return
 		}

@@ -19,8 +19,9 @@ import (
 
 // A side starts a fresh proxy that keeps its files in dir.
 type side struct {
-	name  string
-	start func(ctx context.Context, dir string) (*proxy, error)
+	name      string
+	onlyHTTP1 bool
+	start     func(ctx context.Context, dir string) (*proxy, error)
 }
 
 // A proxy is a side that is running. The zero value is no proxy at all.
@@ -108,7 +109,7 @@ func squid(ctx context.Context, originCA []byte) (side, error) {
 	if err != nil {
 		return side{}, err
 	}
-	return side{"squid " + strings.Fields(version)[3], func(ctx context.Context, dir string) (*proxy, error) {
+	return side{name: "squid " + strings.Fields(version)[3], onlyHTTP1: true, start: func(ctx context.Context, dir string) (*proxy, error) {
 		return startPeer(func(port string) (*exec.Cmd, error) {
 			path := func(name string) string { return filepath.Join(dir, name) }
 			config := strings.NewReplacer("PORT", port, "DIR", dir).Replace(squidConfig)
@@ -136,7 +137,7 @@ func (b *bench) mitmdump(ctx context.Context, originCAFile string) (side, error)
 	if err != nil {
 		return side{}, err
 	}
-	return side{"mitmdump " + strings.Fields(version)[1], func(ctx context.Context, dir string) (*proxy, error) {
+	return side{name: "mitmdump " + strings.Fields(version)[1], start: func(ctx context.Context, dir string) (*proxy, error) {
 		return startPeer(func(port string) (*exec.Cmd, error) {
 			return exec.CommandContext(ctx, program, "--quiet", "--listen-host", "127.0.0.1", "--listen-port", port,
 				"--set", "confdir="+dir, "--set", "ssl_verify_upstream_trusted_ca="+originCAFile,

@@ -14,7 +14,7 @@ import (
 
 // guardSide is `remit proxy` in a new session, with the given config and every other default.
 func (b *bench) guardSide(name string, o *origin, originCAFile string, config map[string]any) side {
-	return side{name, func(ctx context.Context, home string) (*proxy, error) {
+	return side{name: name, start: func(ctx context.Context, home string) (*proxy, error) {
 		configJSON, err := json.Marshal(config)
 		if err != nil {
 			return nil, err
@@ -51,8 +51,8 @@ func (b *bench) startProxy(ctx context.Context, home string) (*proxy, error) {
 }
 
 func (b *bench) newSession(ctx context.Context, home string, o *origin, originCAFile string) *exec.Cmd {
-	return b.remit(ctx, home, "new",
-		fmt.Sprintf("http://%s:%d", originName, o.port(false)), fmt.Sprintf("https://%s:%d", originName, o.port(true)),
+	site := func(scheme string, l load) string { return fmt.Sprintf("%s://%s:%d", scheme, originName, o.port(l)) }
+	return b.remit(ctx, home, "new", site("http", load{}), site("https", load{secure: true}), site("https", load{http2: true}),
 		"--allow-rate-limit-testing", "--resolve", originName+"=127.0.0.1", "--target-ca", originCAFile)
 }
 

@@ -89,7 +89,7 @@ func (b *bench) soak(ctx context.Context) error {
 // fifth reconnects after about 50 requests.
 func (s *soak) client(ctx context.Context, number int) error {
 	secure, reconnects := number%2 == 0, number%5 == 0
-	g := &generator{load: load{secure: secure}, port: s.origin.port(secure), proxy: s.proxy}
+	g := &generator{load: load{secure: secure}, port: s.origin.port(load{secure: secure}), proxy: s.proxy}
 	host := originName + ":" + strconv.Itoa(g.port)
 	base, headers := "", "Host: "+host+"\r\nUser-Agent: soak\r\n"
 	if !secure {
