@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -157,6 +158,30 @@ func TestAmbiguousFramingIsRefusedAndEndsTheConnection(t *testing.T) {
 	}
 	equal(t, "entries", len(r.entries(audit.HTTP)), len(ambiguousFields))
 	equal(t, "connections with bytes", len(heard), 0)
+}
+
+type flushing struct{ http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.ResponseWriter.Write(p)
+	return n, errors.Join(err, http.NewResponseController(f.ResponseWriter).Flush())
+}
+
+func TestAReplyThatStallsOrBreaksShowsWhatCame(t *testing.T) {
+	everyCaller(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		if fmt.Fprint(flushing{w}, "start"); r.URL.Path == "/stalls" {
+			<-r.Context().Done()
+		}
+		panic(http.ErrAbortHandler)
+	}, func(t *testing.T, r *rig, site *testsite.Site) {
+		for _, path := range []string{"/stalls", "/breaks"} {
+			resp, err := r.client.Get(site.URL("app.test") + path)
+			check(t, err)
+			talk{in: bufio.NewReader(resp.Body)}.hear(t, "start")
+			_ = resp.Body.Close()
+		}
+	})
 }
 
 func TestRepliesStreamAsTheyCome(t *testing.T) {

@@ -95,29 +95,23 @@ func answerStream(w http.ResponseWriter, r *reply, method string) error {
 	if !r.HasBody(method) {
 		return nil
 	}
-	out := flushing{w}
-	if r.Length != 0 && !r.atHand {
-		if _, err := out.Write(nil); err != nil {
+	if r.Length != 0 { // an empty reply must stay one frame, as gRPC's errors are
+		out, length := gather(w), r.Length
+		if length == http1.Chunked { // HTTP/2 has frames of its own
+			length = http1.UntilClose
+		}
+		defer out.end()
+		if err := http1.Send(out, nil, r.body, length); err != nil {
+			out.flow()
 			return err
 		}
-	}
-	if err := http1.Send(out, nil, r.body, http1.UntilClose); err != nil {
+	} else if _, err := io.Copy(io.Discard, r.body); err != nil { // a trailer may follow
 		return err
 	}
 	for name, values := range headerOf(r.body.Trailer()) {
 		header[http.TrailerPrefix+name] = values
 	}
 	return nil
-}
-
-type flushing struct{ http.ResponseWriter }
-
-func (f flushing) Write(p []byte) (int, error) {
-	n, err := f.ResponseWriter.Write(p)
-	if err != nil {
-		return n, err
-	}
-	return n, http.NewResponseController(f.ResponseWriter).Flush()
 }
 
 func (x *exchange) sendHTTP2() (*reply, error) {
