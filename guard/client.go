@@ -20,9 +20,13 @@ type client struct {
 	ctx   context.Context
 	leave context.CancelCauseFunc
 	tool  *peer
-	lane  *lane
+	lane  *lane // from its first exchange on
 	kept  *link
-	head  []byte
+
+	// One request at a time uses these.
+	request  request
+	asked    http1.Request
+	answered buffer
 
 	// Watching for the tool to leave costs a goroutine, so it starts only when an exchange is slow.
 	watch    *time.Timer
@@ -40,12 +44,14 @@ var (
 func (g *Guard) newClient(ctx context.Context, tool *peer) *client {
 	c := &client{g: g, tool: tool}
 	c.ctx, c.leave = context.WithCancelCause(ctx)
-	c.lane = g.newLane(c.ctx, tool)
+	c.request.inform = c.inform
 	return c
 }
 
 func (c *client) close() {
-	c.lane.close()
+	if c.lane != nil {
+		c.lane.close()
+	}
 	c.leave(nil)
 	if c.kept != nil {
 		c.kept.cut()
@@ -75,8 +81,9 @@ func (c *client) next() *request {
 		}
 		return nil
 	}
-	req := &request{Request: head, inform: c.inform, kept: &c.kept}
-	req.body = &clientBody{Body: *http1.NewBody(c.tool.in, head.Length), client: c}
+	req := &c.request
+	*req = request{Request: head, inform: req.inform, kept: &c.kept}
+	req.body = &clientBody{Body: http1.NewBody(c.tool.in, head.Length), client: c}
 	if err != nil {
 		req.flaw = ambiguous(err.Error())
 	}
@@ -92,13 +99,13 @@ func (c *client) readHead() (*http1.Request, error) {
 	}
 	start, _ := c.tool.in.Peek(c.tool.in.Buffered())
 	if bytes.Contains(start, []byte("\r\n\r\n")) || len(bytes.TrimSpace(start)) == 0 {
-		return http1.ReadRequest(c.tool.in)
+		return c.asked.Renew(c.tool.in)
 	}
 	if heard, _ := classify(start); heard == speechTLS || heard == speechOther {
 		return nil, fmt.Errorf("%w: %.60q does not start a request", http1.ErrMalformed, start)
 	}
 	c.tool.readWithin(headTimeout)
-	head, err := http1.ReadRequest(c.tool.in)
+	head, err := c.asked.Renew(c.tool.in)
 	if isTimeout(err) {
 		err = fmt.Errorf("%w: the head did not end within %v", http1.ErrMalformed, headTimeout)
 	}
@@ -111,7 +118,7 @@ func (c *client) relay(req *request) bool {
 	if req.Length == 0 {
 		c.startWatch()
 	}
-	if c.lane.ctx.Err() != nil {
+	if c.lane == nil || c.lane.ctx.Err() != nil {
 		c.lane = c.g.newLane(c.ctx, c.tool)
 	}
 	x := c.lane.start(req)
@@ -142,8 +149,7 @@ func (c *client) relay(req *request) bool {
 }
 
 func (c *client) answer(r *reply, method string) error {
-	c.head = r.Append(c.head[:0])
-	head := c.head
+	head := c.answered.fill(r.Append)
 	if !r.HasBody(method) || r.Length == 0 || !r.atHand {
 		if _, err := c.tool.Write(head); err != nil || !r.HasBody(method) || r.Length == 0 {
 			return err

@@ -126,7 +126,11 @@ func (x *exchange) check(authority string) (err error) {
 	if err := x.holdBody(); err != nil {
 		return err
 	}
-	if x.out, err = r.keyring.prepare(x.req, x.held.data, to, x.sentHead[:0]); err != nil {
+	spare := &x.scratch
+	if x.inspected.Load() != nil { // a change of the rules may be reading the first form
+		spare = new(scratch)
+	}
+	if x.out, err = r.keyring.prepare(x.req, x.held.data, to, spare); err != nil {
 		return err
 	}
 	if err := x.inspect(); err != nil {

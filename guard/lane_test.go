@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -46,4 +47,26 @@ func TestAConnectionGoesOnAfterACutAndCanBeCutAgain(t *testing.T) {
 		record = append(record, fmt.Sprint(strings.Fields(string(e.Head))[1], ":", r.blob(e.ReplyBody), ":", e.Error != ""))
 	}
 	equal(t, "the record", strings.Join(record, " "), "/before:/before:false /slow::true /before:/before:false /slow::true /after:/after:false")
+}
+
+func TestNothingOfOneExchangeShowsInTheNext(t *testing.T) {
+	site := testsite.HTTP(t, testsite.Inside, nil, func(w http.ResponseWriter, r *http.Request) {
+		maps.Copy(w.Header(), r.Header)
+		fmt.Fprint(w, len(r.Header))
+	})
+	root := site.URL("app.test")
+	r := newRig(t, remit.Config{}, root)
+	conn, token := r.dial()
+	counts := []int{9, 2, 200, 0, 30, 1}
+	for i, count := range counts {
+		fields := ""
+		for n := range count {
+			fields += fmt.Sprintf("X-Field-%d: of %d\r\n", n, i)
+		}
+		equal(t, "fields at the target", conn.ask("GET "+root+"/ HTTP/1.1\r\nHost: app.test\r\n"+token+fields+"\r\n").body, fmt.Sprint(count))
+	}
+	for i, e := range r.entries(audit.HTTP) {
+		heads := string(e.Head) + string(e.ReplyHead)
+		equal(t, "fields on the record", fmt.Sprint(strings.Count(heads, "X-Field-"), strings.Count(heads, fmt.Sprint(": of ", i))), fmt.Sprint(2*counts[i], 2*counts[i]))
+	}
 }

@@ -51,18 +51,19 @@ func (r route) certifiedName() string {
 
 func (r route) connection() scope.Target { return scope.Target{Host: r.host, Port: r.port} }
 
-func (r route) url(path string) string {
+func (r route) appendURL(b []byte, path string) []byte {
 	host := r.host.String()
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
+	b = append(append(append(b, r.scheme()...), "://"...), host...)
+	if r.tls && r.port != 443 || !r.tls && r.port != 80 {
+		b = strconv.AppendUint(append(b, ':'), uint64(r.port), 10)
+	}
 	if !strings.HasPrefix(path, "/") {
-		path = "/" + path
+		b = append(b, '/')
 	}
-	if r.tls && r.port == 443 || !r.tls && r.port == 80 {
-		return r.scheme() + "://" + host + path
-	}
-	return r.scheme() + "://" + host + ":" + strconv.Itoa(int(r.port)) + path
+	return append(b, path...)
 }
 
 // routeTo is the route of a request that names its own destination, outside any tunnel.

@@ -73,10 +73,10 @@ func (c *client) relayInOrOut(req *request) bool {
 		req.Del("Expect")
 		c.inform(http1.NewResponse(req.Proto, http.StatusContinue))
 	}
-	sendErr := http1.Send(server, req.Append(nil), http1.NewBody(c.tool.in, req.Length), req.Length)
+	sendErr := http1.Send(server, req.Append(nil), new(http1.NewBody(c.tool.in, req.Length)), req.Length)
 	for {
 		head, err := http1.ReadResponse(server.in, req.Method)
-		if err != nil || c.answer(&reply{Response: head, body: http1.NewBody(server.in, head.Length)}, req.Method) != nil {
+		if err != nil || c.answer(&reply{Response: head, body: new(http1.NewBody(server.in, head.Length))}, req.Method) != nil {
 			return false
 		}
 		if head.Status == http.StatusSwitchingProtocols {

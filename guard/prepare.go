@@ -23,15 +23,15 @@ type outgoing struct {
 }
 
 // prepare adds what the session puts on a request, and puts in the secrets that may go there.
-// The head is written in room, if it fits.
-func (k *keyring) prepare(req *request, body []byte, to recipient, room []byte) (outgoing, error) {
+func (k *keyring) prepare(req *request, body []byte, to recipient, in *scratch) (outgoing, error) {
 	role, err := k.role(req.route.role)
 	if err != nil {
 		return outgoing{}, refuse(reasonCredential, err.Error(), "remit cred add")
 	}
-	head := *req.Request
-	head.Fields = append(make(http1.Fields, 0, len(head.Fields)+len(k.headers)+2), head.Fields...)
-	out := outgoing{route: req.route, request: &head, body: body}
+	fields := append(in.sent.Emptied(len(req.Fields)+len(k.headers)+2), req.Fields...)
+	in.sent = *req.Request
+	in.sent.Fields = fields
+	out := outgoing{route: req.route, request: &in.sent, body: body}
 	if to.foreign {
 		out.route.role = ""
 	}
@@ -44,7 +44,7 @@ func (k *keyring) prepare(req *request, body []byte, to recipient, room []byte) 
 	if to.pass.standing == targetHost && !to.foreign {
 		out.addSessionHeaders(k, role)
 	}
-	out.head = head.Append(room)
+	out.head = in.sentHead.fill(in.sent.Append)
 	out.shownHead, out.shownBody = out.head, body
 	if to.pass.standing == supportHost {
 		return out, nil

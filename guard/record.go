@@ -20,7 +20,7 @@ func (x *exchange) describe() {
 		e.Kind, e.Method, e.URL, e.Unread = audit.Connection, "", "tcp://"+x.target.HostPort(), unreadSupport
 		return
 	}
-	e.URL = string(k.inRecord([]byte(x.req.route.url(x.target.Path))))
+	e.URL = string(k.inRecord(x.scratch.url.fill(func(b []byte) []byte { return x.req.route.appendURL(b, x.target.Path) })))
 	if e.Head, e.Added = x.out.shownHead, x.out.added; e.Head == nil {
 		e.Head = k.inRecord(x.req.Append(nil))
 	}
@@ -123,7 +123,7 @@ func (x *exchange) recorded(from *reply) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.outcome.ReplyHead = to.Append(x.gotHead[:0])
+	x.outcome.ReplyHead = x.scratch.gotHead.fill(to.Append)
 	if to.whole != nil {
 		x.outcome.ReplyBody, x.record.unstored = x.g.log.Put(to.whole)
 	} else if to.Length != 0 {

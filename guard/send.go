@@ -47,9 +47,11 @@ func (x *exchange) send() (*reply, error) {
 		x.endSending(err)
 		return nil, err
 	}
-	x.sending.body = http1.NewBody(l.in, head.Length)
+	x.scratch.gotBody = http1.NewBody(l.in, head.Length)
+	x.sending.body = &x.scratch.gotBody
 	x.sending.reusable = head.KeepAlive() && x.out.request.KeepAlive() && head.Status != http.StatusSwitchingProtocols
-	r := &reply{Response: head, body: x.sending.body, atHand: head.Length > 0 && l.in.Buffered() > 0}
+	r := &x.scratch.reply
+	*r = reply{Response: head, body: x.sending.body, atHand: head.Length > 0 && l.in.Buffered() > 0}
 	if r.atHand && head.Length <= int64(l.in.Buffered()) {
 		r.whole, _ = l.in.Peek(int(head.Length))
 	}
@@ -160,7 +162,7 @@ func (x *exchange) writeAndReadHead(l *link) (*http1.Response, error) {
 func (x *exchange) readFinalHead(l *link) (*http1.Response, error) {
 	const maxInformational = 100
 	for range maxInformational {
-		head, err := http1.ReadResponse(l.in, x.req.Method)
+		head, err := x.scratch.got.Renew(l.in, x.req.Method)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("the target's reply: %w", err)

@@ -78,7 +78,7 @@ func (x *exchange) countRepeat() error {
 		return nil
 	}
 	body := sha256.Sum256(x.held.data)
-	key := "repeat " + x.req.Method + " " + x.req.Get("Host") + " " + x.req.route.url(x.req.Target) + string(body[:])
+	key := "repeat " + x.req.Method + " " + x.req.Get("Host") + " " + string(x.req.route.appendURL(nil, x.req.Target)) + string(body[:])
 	return x.admit(key, repeatLimit, repeatWindow, func() *refusal {
 		why := fmt.Sprintf("the same request was sent %d times in %v", repeatLimit, repeatWindow)
 		return refuse(reasonRepeat, why, "remit set allowRateLimitTesting true")

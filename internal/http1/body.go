@@ -37,8 +37,8 @@ type Body struct {
 }
 
 // NewBody reads a body of this length from conn.
-func NewBody(conn *bufio.Reader, length int64) *Body {
-	b := &Body{conn: conn, left: length}
+func NewBody(conn *bufio.Reader, length int64) Body {
+	b := Body{conn: conn, left: length}
 	if length == Chunked {
 		b.chunks = httputil.NewChunkedReader(conn)
 	}
@@ -77,7 +77,7 @@ func (b *Body) readChunks(p []byte) (int, error) {
 	if err != nil {
 		return n, unexpected(err)
 	}
-	b.trailer, _ = splitFields(raw)
+	b.trailer, _ = splitFields(raw, nil)
 	for i := range b.trailer {
 		b.trailer[i].raw = "" // written with plain line ends, so that the message ends in one place
 	}

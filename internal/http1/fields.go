@@ -21,6 +21,16 @@ func (f *Field) Is(name string) bool {
 	return len(f.Name) == len(name) && strings.EqualFold(f.Name, name)
 }
 
+// Emptied gives room for this many fields: in the memory of these, unless a huge head has stretched it.
+func (fs Fields) Emptied(count int) Fields {
+	const usual = 64
+	if cap(fs) < count || cap(fs) > usual {
+		return make(Fields, 0, count)
+	}
+	clear(fs)
+	return fs[:0]
+}
+
 func (fs Fields) index(name string) int {
 	for i := range fs {
 		if fs[i].Is(name) {

@@ -28,7 +28,7 @@ func ParseHead(raw []byte) (*Head, error) {
 	if len(raw) == 0 {
 		return nil, fmt.Errorf("%w: the head is empty", ErrMalformed)
 	}
-	head := splitHead(string(raw))
+	head := splitHead(string(raw), nil)
 	return &head, nil
 }
 
@@ -42,16 +42,16 @@ func (h *Head) appendRest(b []byte) []byte {
 	return append(h.appendLines(append(b, h.lineEnd...)), h.end...)
 }
 
-func splitHead(raw string) Head {
+func splitHead(raw string, room Fields) Head {
 	first := raw[:strings.IndexByte(raw, '\n')+1]
 	h := Head{Line: trimEnding(first)}
 	h.lineEnd = first[len(h.Line):]
-	h.Fields, h.end = splitFields(raw[len(first):])
+	h.Fields, h.end = splitFields(raw[len(first):], room)
 	return h
 }
 
-func splitFields(raw string) (fields Fields, end string) {
-	fields = make(Fields, 0, strings.Count(raw, "\n"))
+func splitFields(raw string, room Fields) (fields Fields, end string) {
+	fields = room.Emptied(strings.Count(raw, "\n"))
 	for line := range strings.Lines(raw) {
 		content := trimEnding(line)
 		if content == "" {
@@ -68,14 +68,14 @@ func trimEnding(line string) string {
 }
 
 // readHead skips the empty lines that peers leave between messages.
-func readHead(r *bufio.Reader) (Head, error) {
+func readHead(r *bufio.Reader, room Fields) (Head, error) {
 	for range 8 {
 		raw, err := readThroughEmptyLine(r)
 		if err != nil {
 			return Head{}, err
 		}
 		if trimEnding(raw) != "" {
-			return splitHead(raw), nil
+			return splitHead(raw, room), nil
 		}
 	}
 	return Head{}, fmt.Errorf("%w: nothing but empty lines", ErrMalformed)

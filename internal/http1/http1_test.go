@@ -97,7 +97,7 @@ func TestResponseBodies(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", c.raw, err)
 		}
-		body := NewBody(conn, resp.Length)
+		body := new(NewBody(conn, resp.Length))
 		got, err := io.ReadAll(body)
 		if string(got) != c.body || !errors.Is(err, c.err) || body.Trailer().Get("Sum") != c.trailer || resp.KeepAlive() != c.keepAlive {
 			t.Errorf("%q: got %q, %v, trailer %v, keep-alive %v", c.raw, got, err, body.Trailer(), resp.KeepAlive())
@@ -137,7 +137,7 @@ func FuzzResponse(f *testing.F) {
 		if head := resp.Append(nil); !bytes.Contains(raw, head) {
 			t.Fatalf("%q became %q", raw, head)
 		}
-		if body, err := io.ReadAll(NewBody(conn, resp.Length)); err == nil && resp.Length >= 0 && int64(len(body)) != resp.Length {
+		if body, err := io.ReadAll(new(NewBody(conn, resp.Length))); err == nil && resp.Length >= 0 && int64(len(body)) != resp.Length {
 			t.Fatalf("read %d bytes of %d", len(body), resp.Length)
 		}
 	})

@@ -22,22 +22,25 @@ type Request struct {
 
 // ReadRequest reads a request's head. With an AmbiguousError it returns the
 // request too, for the record.
-func ReadRequest(r *bufio.Reader) (*Request, error) {
-	head, err := readHead(r)
+func ReadRequest(conn *bufio.Reader) (*Request, error) { return new(Request).Renew(conn) }
+
+// Renew is ReadRequest in the memory of a request that is no longer needed.
+func (r *Request) Renew(conn *bufio.Reader) (*Request, error) {
+	head, err := readHead(conn, r.Fields)
 	if err != nil {
 		return nil, err
 	}
-	req := &Request{Head: head}
+	*r = Request{Head: head}
 	method, rest, _ := strings.Cut(head.Line, " ")
 	last := strings.LastIndexByte(rest, ' ')
 	if last <= 0 || !httpguts.ValidHeaderFieldName(method) || !isVersion(rest[last+1:]) {
 		return nil, fmt.Errorf("%w: %.60q is not a request line", ErrMalformed, head.Line)
 	}
-	req.Method, req.Target, req.Proto = method, rest[:last], rest[last+1:]
-	if err := req.findLength(); err != nil {
-		return req, err
+	r.Method, r.Target, r.Proto = method, rest[:last], rest[last+1:]
+	if err := r.findLength(); err != nil {
+		return r, err
 	}
-	return req, req.checkLines()
+	return r, r.checkLines()
 }
 
 func isVersion(s string) bool {

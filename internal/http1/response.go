@@ -24,8 +24,13 @@ func NewResponse(proto string, status int) *Response {
 
 // ReadResponse reads the head of the response to a request with this method.
 // Framing that cannot be trusted is read until the connection closes.
-func ReadResponse(r *bufio.Reader, method string) (*Response, error) {
-	head, err := readHead(r)
+func ReadResponse(conn *bufio.Reader, method string) (*Response, error) {
+	return new(Response).Renew(conn, method)
+}
+
+// Renew is ReadResponse in the memory of a response that is no longer needed.
+func (r *Response) Renew(conn *bufio.Reader, method string) (*Response, error) {
+	head, err := readHead(conn, r.Fields)
 	if err != nil {
 		return nil, err
 	}
@@ -35,18 +40,18 @@ func ReadResponse(r *bufio.Reader, method string) (*Response, error) {
 	if err != nil || status < 100 || status > 999 || !strings.HasPrefix(proto, "HTTP/") {
 		return nil, fmt.Errorf("%w: %.60q is not a status line", ErrMalformed, head.Line)
 	}
-	resp := &Response{Proto: proto, Status: status, Head: head}
+	*r = Response{Proto: proto, Status: status, Head: head}
 	length, sized, ok := contentLength(head.Fields)
 	switch {
-	case !resp.HasBody(method):
+	case !r.HasBody(method):
 	case strings.HasSuffix(strings.ToLower(head.List("Transfer-Encoding")), "chunked"):
-		resp.Length = Chunked
+		r.Length = Chunked
 	case sized && ok && !head.Has("Transfer-Encoding"):
-		resp.Length = length
+		r.Length = length
 	default:
-		resp.Length = UntilClose
+		r.Length = UntilClose
 	}
-	return resp, nil
+	return r, nil
 }
 
 // HasBody reports whether a body may follow, whatever the fields say.
