@@ -17,10 +17,13 @@ import (
 	"github.com/remit/remit/scope"
 )
 
+// ErrNotRecorded is the log's failure, which says nothing about the target.
+var ErrNotRecorded = errors.New("the log could not be written")
+
 // Resend sends a recorded request again under the present rules, as the entry's role
 // and with its header fields in their order and spelling. It gives the ID of the new
 // log entry, which holds the reply or the refusal. The error is for a request that
-// got neither.
+// got neither, or is ErrNotRecorded.
 func (g *Guard) Resend(ctx context.Context, recorded *remit.Entry, body []byte) (id string, err error) {
 	req, err := recordedRequest(recorded, body)
 	if err != nil {
@@ -40,10 +43,16 @@ func (g *Guard) Resend(ctx context.Context, recorded *remit.Entry, body []byte) 
 	}
 	id = cmp.Or(x.entry.ID, x.wholeID)
 	x.finish(err)
-	if id == "" {
+	unwritten := g.log.Flush()
+	if refused, ok := errors.AsType[*refusal](x.failure); ok && refused.reason == reasonLogFailed {
+		unwritten = refused
+	}
+	if unwritten != nil {
+		return id, fmt.Errorf("%w: %w", ErrNotRecorded, unwritten)
+	} else if id == "" {
 		return "", x.failure
 	}
-	return id, g.log.Flush()
+	return id, nil
 }
 
 func recordedRequest(e *remit.Entry, body []byte) (*request, error) {

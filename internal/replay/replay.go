@@ -3,7 +3,9 @@
 package replay
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +35,7 @@ type Replayer struct {
 	inspector inspect.Inspector
 	refs      references
 	copies    map[string]string // the ID here of each finding of From; see counterpart
+	broken    error             // the log failed, so no verdict can be trusted
 }
 
 // New starts a guard for the session. The caller must Close it.
@@ -90,7 +93,7 @@ func (r *Replayer) Finding(ctx context.Context, f remit.Finding) (Result, error)
 	t := &trial{Replayer: r, finding: f, expect: f.Expect}
 	t.expect.Body = string(r.refs.update([]byte(f.Expect.Body)))
 	verdict, detail := t.run(ctx)
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), r.broken); err != nil {
 		return Result{}, err
 	}
 	retest := remit.Retest{Verdict: verdict, Time: time.Now().UTC().Truncate(time.Millisecond), Detail: detail, Requests: t.sent}
@@ -120,6 +123,9 @@ func (r *Replayer) resend(ctx context.Context, x *exchange) (now *exchange, id s
 	e := x.Entry
 	e.Head = x.request.Append(nil)
 	if id, err = r.guard.Resend(ctx, &e, x.sent); err != nil {
+		if errors.Is(err, guard.ErrNotRecorded) {
+			r.broken = err
+		}
 		return nil, id, fmt.Errorf("%s failed: %w", x, err)
 	}
 	log := r.session.Log()

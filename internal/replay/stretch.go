@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -48,7 +49,7 @@ func (r *Replayer) Stretch(ctx context.Context, first, last string) iter.Seq2[St
 		cookies := renewedCookies{}
 		for _, e := range entries {
 			step := r.step(ctx, e, cookies)
-			if !yield(step, ctx.Err()) || ctx.Err() != nil {
+			if err := cmp.Or(ctx.Err(), r.broken); !yield(step, err) || err != nil {
 				return
 			}
 		}
