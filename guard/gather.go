@@ -1,26 +1,42 @@
 package guard
 
 import (
+	"io"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/remit/remit/internal/http1"
 )
 
 // gatherFor is how long the start of an HTTP/2 reply waits for the rest.
 const gatherFor = time.Millisecond
 
-// A gathering lets a reply that comes at once leave at once, and any other piece by piece.
-type gathering struct {
-	mu      sync.Mutex
-	w       http.ResponseWriter // nil once the handler has ended
-	timer   *time.Timer
-	flowing bool
+// sendGathered lets a reply that comes at once leave at once, with the end of the stream, and any other piece by piece.
+func sendGathered(w http.ResponseWriter, r *reply) error {
+	length := r.Length
+	switch length {
+	case 0: // it must stay one frame however late its end is, as gRPC's errors are
+		_, err := io.Copy(io.Discard, r.body)
+		return err
+	case http1.Chunked:
+		length = http1.UntilClose
+	}
+	g := &gathering{w: w}
+	timer := time.AfterFunc(gatherFor, g.flow)
+	defer g.end()
+	defer timer.Stop()
+	err := http1.Send(g, nil, r.body, length)
+	if err != nil {
+		g.flow()
+	}
+	return err
 }
 
-func gather(w http.ResponseWriter) *gathering {
-	g := &gathering{w: w}
-	g.timer = time.AfterFunc(gatherFor, g.flow)
-	return g
+type gathering struct {
+	mu      sync.Mutex
+	w       http.ResponseWriter // nil once it is the handler's again
+	flowing bool
 }
 
 func (g *gathering) flow() {
@@ -41,9 +57,7 @@ func (g *gathering) Write(p []byte) (int, error) {
 	return n, http.NewResponseController(g.w).Flush()
 }
 
-// end leaves what is gathered to net/http, which sends it with the end of the stream.
 func (g *gathering) end() {
-	g.timer.Stop()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.w = nil

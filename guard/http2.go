@@ -95,17 +95,7 @@ func answerStream(w http.ResponseWriter, r *reply, method string) error {
 	if !r.HasBody(method) {
 		return nil
 	}
-	if r.Length != 0 { // an empty reply must stay one frame, as gRPC's errors are
-		out, length := gather(w), r.Length
-		if length == http1.Chunked { // HTTP/2 has frames of its own
-			length = http1.UntilClose
-		}
-		defer out.end()
-		if err := http1.Send(out, nil, r.body, length); err != nil {
-			out.flow()
-			return err
-		}
-	} else if _, err := io.Copy(io.Discard, r.body); err != nil { // a trailer may follow
+	if err := sendGathered(w, r); err != nil {
 		return err
 	}
 	for name, values := range headerOf(r.body.Trailer()) {
