@@ -122,7 +122,7 @@ func (c *client) relay(req *request) bool {
 		c.lane = c.g.newLane(c.ctx, c.tool)
 	}
 	x := c.lane.start(req)
-	defer func() { *x = exchange{} }()
+	defer c.forgetExchange()
 	unfinished := !x.sendsOn() && !body.Done() || req.flaw != nil
 	if unfinished && x.reply.own {
 		x.reply.Set("Connection", "close")
@@ -146,6 +146,12 @@ func (c *client) relay(req *request) bool {
 		return false
 	}
 	return req.KeepAlive() && x.reply.KeepAlive()
+}
+
+func (c *client) forgetExchange() {
+	c.lane.current = exchange{}
+	c.lane.scratch.empty()
+	c.request, c.asked, c.answered = request{inform: c.request.inform}, http1.Request{Head: c.asked.Emptied()}, c.answered.emptied()
 }
 
 func (c *client) answer(r *reply, method string) error {

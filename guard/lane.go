@@ -2,10 +2,7 @@ package guard
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
-
-	"github.com/remit/remit/internal/http1"
 )
 
 // A lane carries one exchange at a time. A tool's connection keeps its lane until
@@ -20,24 +17,6 @@ type lane struct {
 
 	current exchange
 	scratch scratch
-}
-
-// scratch is the memory that one exchange leaves to the next.
-type scratch struct {
-	sent                   http1.Request
-	got                    http1.Response
-	gotBody                http1.Body
-	reply                  reply
-	url, sentHead, gotHead buffer
-}
-
-type buffer []byte
-
-// fill gives what write appends, in place of what the buffer held.
-func (b *buffer) fill(write func([]byte) []byte) []byte {
-	const usual = 256
-	*b = write(slices.Grow((*b)[:0], usual))
-	return *b
 }
 
 // newLane takes the tool whose connection keeps the lane, or nil for a lane of one exchange.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -68,5 +69,28 @@ func TestNothingOfOneExchangeShowsInTheNext(t *testing.T) {
 	for i, e := range r.entries(audit.HTTP) {
 		heads := string(e.Head) + string(e.ReplyHead)
 		equal(t, "fields on the record", fmt.Sprint(strings.Count(heads, "X-Field-"), strings.Count(heads, fmt.Sprint(": of ", i))), fmt.Sprint(2*counts[i], 2*counts[i]))
+	}
+}
+
+func TestAnIdleConnectionKeepsNoHugeHead(t *testing.T) {
+	const connections, size = 40, 200 << 10
+	site := testsite.HTTP(t, testsite.Inside, nil, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Huge", strings.Repeat("x", size))
+	})
+	root := site.URL("app.test")
+	r := newRig(t, remit.Config{AllowRateLimitTesting: true}, root)
+	inUse := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	before := inUse()
+	for range connections {
+		conn, token := r.dial()
+		conn.ask("GET " + root + "/ HTTP/1.1\r\nHost: app.test\r\n" + token + "\r\n")
+	}
+	if kept := inUse() - before; kept > connections*size/2 {
+		t.Errorf("%d idle connections keep %d KiB", connections, kept>>10)
 	}
 }

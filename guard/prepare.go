@@ -28,7 +28,7 @@ func (k *keyring) prepare(req *request, body []byte, to recipient, in *scratch) 
 	if err != nil {
 		return outgoing{}, refuse(reasonCredential, err.Error(), "remit cred add")
 	}
-	fields := append(in.sent.Emptied(len(req.Fields)+len(k.headers)+2), req.Fields...)
+	fields := append(in.sent.Room(len(req.Fields)+len(k.headers)+2), req.Fields...)
 	in.sent = *req.Request
 	in.sent.Fields = fields
 	out := outgoing{route: req.route, request: &in.sent, body: body}

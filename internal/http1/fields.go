@@ -21,15 +21,8 @@ func (f *Field) Is(name string) bool {
 	return len(f.Name) == len(name) && strings.EqualFold(f.Name, name)
 }
 
-// Emptied gives room for this many fields: in the memory of these, unless a huge head has stretched it.
-func (fs Fields) Emptied(count int) Fields {
-	const usual = 64
-	if cap(fs) < count || cap(fs) > usual {
-		return make(Fields, 0, count)
-	}
-	clear(fs)
-	return fs[:0]
-}
+// Room gives no fields and the room for this many, in the memory of these if that is enough.
+func (fs Fields) Room(count int) Fields { return slices.Grow(fs[:0], count) }
 
 func (fs Fields) index(name string) int {
 	for i := range fs {

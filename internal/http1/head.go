@@ -32,6 +32,16 @@ func ParseHead(raw []byte) (*Head, error) {
 	return &head, nil
 }
 
+// Emptied gives a head that holds none of this one's text, and its memory unless that is unusually large.
+func (h *Head) Emptied() Head {
+	const usualFields = 64
+	if cap(h.Fields) > usualFields {
+		return Head{}
+	}
+	clear(h.Fields[:cap(h.Fields)])
+	return Head{Fields: h.Fields[:0]}
+}
+
 // Append writes the head as it came, but for the fields that were changed.
 func (h *Head) Append(b []byte) []byte { return h.appendRest(append(b, h.Line...)) }
 
@@ -51,7 +61,7 @@ func splitHead(raw string, room Fields) Head {
 }
 
 func splitFields(raw string, room Fields) (fields Fields, end string) {
-	fields = room.Emptied(strings.Count(raw, "\n"))
+	fields = room.Room(strings.Count(raw, "\n"))
 	for line := range strings.Lines(raw) {
 		content := trimEnding(line)
 		if content == "" {
