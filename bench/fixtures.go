@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 const (
 	fixtureTarget = "https://app.example.test"
 	fixtureName   = "Benchmark" // of one session in a home
+	retestName    = "Retest"
 )
 
 // fixture gives a home that fill has written through the Go API, now or in an earlier run.
@@ -62,8 +64,17 @@ func fillSessions(ctx context.Context, store *remit.Store, n int) error {
 }
 
 func fillFindings(ctx context.Context, store *remit.Store, n int) error {
-	s, err := create(ctx, store, fixtureName)
-	for i := 0; i < n && err == nil; i++ {
+	return addFindings(ctx, store, fixtureName, 0, n)
+}
+
+// fillRetest makes two sessions that have half their findings in common.
+func fillRetest(ctx context.Context, store *remit.Store, n int) error {
+	return errors.Join(fillFindings(ctx, store, n), addFindings(ctx, store, retestName, n/2, n))
+}
+
+func addFindings(ctx context.Context, store *remit.Store, session string, first, n int) error {
+	s, err := create(ctx, store, session)
+	for i := first; i < first+n && err == nil; i++ {
 		_, err = s.AddFinding(remit.Finding{
 			Title:       fmt.Sprintf("Order %d can be read by another customer", i),
 			Severity:    remit.Severities[i%len(remit.Severities)],

@@ -11,11 +11,14 @@ import (
 	"net/http"
 	"path/filepath"
 	"time"
+
+	"github.com/remit/remit"
+	"github.com/remit/remit/guard"
 )
 
 const requestsPerRound = 500
 
-// mcp times one request at a time, by turns through the proxy and as a tool call.
+// mcp times one request at a time, by turns through the proxy, as a tool call and through the Go API.
 func (b *bench) mcp(ctx context.Context) error {
 	o, _, _, err := b.startOrigin()
 	if err != nil {
@@ -23,7 +26,7 @@ func (b *bench) mcp(ctx context.Context) error {
 	}
 	defer o.close()
 	site, home := fmt.Sprintf("http://127.0.0.1:%d", o.port(load{})), filepath.Join(b.dir, "mcp")
-	if _, err := output(b.remit(ctx, home, "new", site, "--allow-rate-limit-testing")); err != nil {
+	if _, err := output(b.remit(ctx, home, "new", site, "--name", fixtureName, "--allow-rate-limit-testing")); err != nil {
 		return err
 	}
 	p, err := b.startProxy(ctx, home)
@@ -43,8 +46,13 @@ func (b *bench) mcp(ctx context.Context) error {
 		return err
 	}
 
-	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(p.url)}}
-	sides := []func(url string) error{func(url string) error { return fetch(client, url) }, agent.fetch}
+	g, err := startGuard(home)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+
+	sides := []func(url string) error{fetchWith(&http.Transport{Proxy: http.ProxyURL(p.url)}), agent.fetch, fetchWith(g.Transport())}
 	took := make([][]float64, len(sides))
 	for n := range b.rounds * requestsPerRound * len(sides) {
 		side, start := n%len(sides), time.Now()
@@ -53,22 +61,36 @@ func (b *bench) mcp(ctx context.Context) error {
 		}
 		took[side] = append(took[side], milliseconds(time.Since(start)))
 	}
-	proxied, called := median(took[0]), median(took[1])
-	printTable([]string{"HTTP, 1 KiB, median ms", "Through the proxy", "As an MCP call", "More"},
-		[][]string{{"Standard input and output", figure(proxied), figure(called), figure(called - proxied)}})
+	printTable([]string{"HTTP, 1 KiB", "Through the proxy", "As an MCP call", "Through the Go API"},
+		[][]string{{"Median ms", figure(median(took[0])), figure(median(took[1])), figure(median(took[2]))}})
 	return nil
 }
 
-func fetch(client *http.Client, url string) error {
-	resp, err := client.Get(url)
+func startGuard(home string) (*guard.Guard, error) {
+	store, err := remit.Open(home)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer resp.Body.Close()
-	if n, err := io.Copy(io.Discard, resp.Body); err != nil || n != smallBody {
-		return errors.Join(fmt.Errorf("the proxy answered %s with %d bytes", resp.Status, n), err)
+	s, err := store.Find(fixtureName)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return guard.New(s, guard.Options{})
+}
+
+func fetchWith(transport http.RoundTripper) func(url string) error {
+	client := &http.Client{Transport: transport}
+	return func(url string) error {
+		resp, err := client.Get(url)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		if n, err := io.Copy(io.Discard, resp.Body); err != nil || n != smallBody {
+			return errors.Join(fmt.Errorf("the guard answered %s with %d bytes", resp.Status, n), err)
+		}
+		return nil
+	}
 }
 
 // A leanClient speaks just enough MCP, so that the time is the server's.

@@ -26,6 +26,9 @@ func (b *bench) reports(ctx context.Context) error {
 	if err := b.timeIn(ctx, "findings with traffic", reportFindings, fillCitingFindings, formats...); err != nil {
 		return err
 	}
+	if err := b.timeIn(ctx, "findings in each of two sessions", reportFindings, fillRetest, "diff "+fixtureName+" "+retestName); err != nil {
+		return err
+	}
 	if err := b.timeIn(ctx, "exchanges", min(harExchanges, b.exchanges), fillExchanges, "report -o traffic.har"); err != nil {
 		return err
 	}
