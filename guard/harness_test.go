@@ -21,6 +21,7 @@ import (
 
 	"github.com/remit/remit"
 	"github.com/remit/remit/internal/audit"
+	"github.com/remit/remit/internal/testenv"
 	"github.com/remit/remit/internal/testsite"
 )
 
@@ -49,12 +50,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 // rig is a session with a listening guard.
 type rig struct {

@@ -24,12 +24,7 @@ import (
 
 var kinds = []string{"socat", "xinetd", "forking"}
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 type player struct {
 	*net.TCPConn
