@@ -193,7 +193,8 @@ func (t *comparison) addRow(title string, values []float64) {
 	row := []string{title}
 	toSquid := math.NaN()
 	for i, value := range values {
-		row = append(row, figure(cmp.Or(value, math.NaN())))
+		value = cmp.Or(value, math.NaN())
+		row = append(row, figure(value))
 		if strings.HasPrefix(t.sides[i].name, "squid") {
 			toSquid = values[len(values)-1] / value
 		}
