@@ -37,7 +37,7 @@ func (p *pool) take(r route, to addresses) *link {
 			return nil
 		}
 		l := links[len(links)-1]
-		p.idle[r] = links[:len(links)-1]
+		p.idle[r] = slices.Delete(links, len(links)-1, len(links))
 		p.count--
 		p.mu.Unlock()
 		if to.has(l.addr) && l.usable() {
@@ -111,11 +111,11 @@ func (p *pool) closeIdle(age time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for r, links := range p.idle {
-		for len(links) > 0 && time.Since(links[0].idleAt) >= age {
-			links[0].cut()
-			links, p.count = links[1:], p.count-1
+		old := 0
+		for ; old < len(links) && time.Since(links[old].idleAt) >= age; old++ {
+			links[old].cut()
 		}
-		if p.idle[r] = links; len(links) == 0 {
+		if p.idle[r], p.count = slices.Delete(links, 0, old), p.count-old; old == len(links) {
 			delete(p.idle, r)
 		}
 	}

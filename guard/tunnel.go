@@ -108,7 +108,7 @@ func (t *tunnel) connect() (err error) {
 	if t.link, err = t.network.dial(t.ctx, t.route, addrs); err != nil {
 		return err
 	}
-	t.addr.Store(&t.link.addr)
+	t.addr.Store(new(t.link.addr)) // a copy, since the tunnel may outlive the link
 	t.outcome.Addr = t.link.remote
 	return t.refusedBy(t.g.rules.Load()) // they may have changed before the address was known
 }
