@@ -117,7 +117,7 @@ func (g *generator) connect(ctx context.Context, host string, in *bufio.Reader, 
 		}
 	}
 	// Checking the proxy's certificate would be the generator's work, on the proxy's cores.
-	config := &tls.Config{ServerName: originName, InsecureSkipVerify: true, CurvePreferences: curves}
+	config := &tls.Config{ServerName: originName, InsecureSkipVerify: true, CurvePreferences: curves, DynamicRecordSizingDisabled: true}
 	if g.http2 {
 		config.NextProtos = []string{"h2"}
 	}

@@ -39,7 +39,8 @@ func startOrigin(certificate tls.Certificate) (*origin, error) {
 	if o.plain, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 		return nil, err
 	}
-	config := &tls.Config{Certificates: []tls.Certificate{certificate}, CurvePreferences: curves}
+	// Records are full from the first, as OpenSSL's are.
+	config := &tls.Config{Certificates: []tls.Certificate{certificate}, CurvePreferences: curves, DynamicRecordSizingDisabled: true}
 	if o.secure, err = tls.Listen("tcp", "127.0.0.1:0", config); err != nil {
 		return nil, err
 	}

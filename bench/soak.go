@@ -24,6 +24,10 @@ const (
 
 	// The last quarter's median may be this many times the second's. The first warms up.
 	flat = 1.05
+
+	// Each client opens with this much in both directions. crypto/tls stretches a connection's buffer once, at its
+	// first full record. Left to chance, that goes on for millions of requests and cannot be told from a leak.
+	opening = 32 << 10
 )
 
 // A soak is a fixed number of mixed requests through one guard.
@@ -109,13 +113,18 @@ func (s *soak) client(ctx context.Context, number int) error {
 			if n > s.total {
 				break
 			}
-			size := smallBody
+			size, upload := smallBody, 0
 			if random.IntN(500) == 0 {
 				size = largeBody / 4
 			}
-			if random.IntN(10) == 0 {
+			if request == nil {
+				size, upload = opening, opening
+			} else if random.IntN(10) == 0 {
+				upload = 1 + random.IntN(4*size)
+			}
+			if upload > 0 {
 				s.uploads.Add(1)
-				body := s.origin.filler[random.IntN(largeBody):][:1+random.IntN(4*size)]
+				body := s.origin.filler[random.IntN(largeBody):][:upload]
 				request = fmt.Appendf(request[:0], "POST %s/%d/item?id=%d HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n%s", base, size, n, headers, len(body), body)
 			} else {
 				request = fmt.Appendf(request[:0], "GET %s/%d/item?id=%d HTTP/1.1\r\n%s\r\n", base, size, n, headers)
